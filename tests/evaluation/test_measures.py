@@ -1,3 +1,4 @@
+import random
 from math import log2
 
 import numpy as np
@@ -5,7 +6,6 @@ import pytest
 from hypothesis import given, settings, strategies
 from scipy import stats
 
-from trsm_search import OptionError
 from trsm_search.evaluation.measures import MEASURES, difference, holm, measure
 from trsm_search.evaluation.runs import falling
 
@@ -21,9 +21,16 @@ def test_no_hits_or_nothing_relevant_is_zero(ranking, grades):
     assert measure(ranking, grades) == dict.fromkeys(MEASURES, 0)
 
 
-def test_a_huge_grade_is_refused():
-    with pytest.raises(OptionError, match="grade"):
-        measure(["a"], {"a": 10**12})
+def test_measures_equal_trec_evals():
+    pytrec_eval, rng = pytest.importorskip("pytrec_eval"), random.Random(0)
+    theirs = {"nDCG@10": "ndcg_cut_10", "MAP": "map", "P@10": "P_10", "R@100": "recall_100", "MRR": "recip_rank"}
+    for _ in range(300):
+        documents = [f"d{number}" for number in range(rng.choice([5, 30, 300]))]
+        ranking = rng.sample(documents, rng.randint(1, len(documents)))
+        grades = {name: rng.choice([0, 0, 1, 1, 2, 7]) for name in rng.sample(documents, rng.randint(1, len(ranking)))}
+        run = {"q": {name: -float(rank) for rank, name in enumerate(ranking)}}
+        expected = pytrec_eval.RelevanceEvaluator({"q": grades}, theirs.values()).evaluate(run)["q"]
+        assert measure(ranking, grades) == pytest.approx({ours: expected[name] for ours, name in theirs.items()})
 
 
 def test_difference_is_the_paired_t_test():

@@ -1,16 +1,12 @@
 """trec_eval's measures of one ranking, and the paired comparison of two systems."""
 
 from collections.abc import Mapping, Sequence
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
-import pytrec_eval
 
-from trsm_search.errors import OptionError
-
-# Our names, and trec_eval's.
-MEASURES = {"nDCG@10": "ndcg_cut_10", "MAP": "map", "P@10": "P_10", "R@100": "recall_100", "MRR": "recip_rank"}
-MAX_GRADE = 100_000  # trec_eval allocates a counter for every grade up to the highest
+MEASURES = ("nDCG@10", "MAP", "P@10", "R@100", "MRR")
 TIE = 1e-9
 
 
@@ -25,17 +21,22 @@ class Difference(NamedTuple):
 
 
 def measure(ranking: Sequence[str], grades: Mapping[str, int]) -> dict[str, float]:
-    """The measures of one query's distinct document ids, best first. No hits score zero."""
-    if max(grades.values(), default=0) > MAX_GRADE:
-        raise OptionError("A grade", f"at most {MAX_GRADE:,}", max(grades.values()))
-    # trec_eval is written in C, so it gets plain numbers in place of users' ids.
-    relevant = {document: str(n) for n, document in enumerate(grades) if grades[document] > 0}
-    run = {relevant.get(document) or f"-{rank}": -float(rank) for rank, document in enumerate(ranking)}
-    if not run or not relevant:
+    """The measures of one query's distinct document ids, best first, as trec_eval defines them. No hits score zero."""
+    found = {rank: grades[document] for rank, document in enumerate(ranking, 1) if grades.get(document, 0) > 0}
+    if not found:
         return dict.fromkeys(MEASURES, 0.0)
-    judged = {name: int(grades[document]) for document, name in relevant.items()}
-    found = pytrec_eval.RelevanceEvaluator({"q": judged}, MEASURES.values()).evaluate({"q": run})["q"]
-    return {name: found[theirs] for name, theirs in MEASURES.items()}
+    ideal = dict(enumerate(sorted((grade for grade in grades.values() if grade > 0), reverse=True), 1))
+    return {
+        "nDCG@10": _discounted_gain(found, 10) / _discounted_gain(ideal, 10),
+        "MAP": sum(count / rank for count, rank in enumerate(found, 1)) / len(ideal),
+        "P@10": sum(rank <= 10 for rank in found) / 10,
+        "R@100": sum(rank <= 100 for rank in found) / len(ideal),
+        "MRR": 1 / min(found),
+    }
+
+
+def _discounted_gain(grades_by_rank: Mapping[int, int], depth: int) -> float:
+    return sum(grade / log2(rank + 1) for rank, grade in grades_by_rank.items() if rank <= depth)
 
 
 def difference(values: Sequence[float], baseline: Sequence[float]) -> Difference:
