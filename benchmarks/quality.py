@@ -16,6 +16,7 @@ from unittest.mock import patch
 
 import numpy as np
 from whoosh import analysis, fields, index, qparser
+from whoosh.query import Term
 
 import trsm_search
 from benchmarks.tables import rewrite, save_plot, table
@@ -170,26 +171,55 @@ def rarest_words(each: Collection, count: int) -> dict[str, Any]:
 
 
 def short(collections: list[Collection]) -> str:
-    rows = []
+    rows: list[list[object]] = []
+    every_related, every_rescued = [], []
     for count in (1, 2, 3):
         plain, expanded, rescued = [], [], []
         matches, related = list[bool](), list[bool]()
         for each in collections[:FIVE]:
             queries = rarest_words(each, count)
             plain.append(each.scores({"expand": False}, queries=queries))
-            expanded.append(each.scores({}, queries=queries))
+            expanded.append(each.scores({"expand": True}, queries=queries))
             with each.ix.searcher() as searcher:
                 for name, query in queries.items():
-                    hits = list(searcher.search(query))
-                    for hit in hits:
+                    hits = list(searcher.search(query, limit=None, expand=True))
+                    for hit in (hit for hit in hits if hit.related or hit.rank < 10):
                         (related if hit.related else matches).append(each.judgements[name].get(hit["id"], 0) > 0)
                     if all(hit.related for hit in hits):
                         rescued.append(bool(hits))
         means = [pair(np.mean(scores, axis=0)) for scores in (plain, expanded)]
         empty = f"{np.mean(rescued):.0%} of {len(rescued)}" if rescued else "-"
-        rows.append([count, *means, gain(expanded, plain), empty, f"{np.mean(matches):.0%}", f"{np.mean(related):.0%}"])
+        each_query = f"{len(related) / sum(len(each.queries) for each in collections[:FIVE]):.1f}"
+        relevant = [f"{np.mean(matches):.0%}", each_query, f"{np.mean(related):.0%}"]
+        rows.append([count, *means, gain(expanded, plain), empty, *relevant])
+        every_related += related
+        every_rescued += rescued
     header = ["words", "`expand=False`", "expanded", "mean gain", "empty results rescued"]
-    return table([*header, "matches relevant", "related relevant"], rows)
+    rows.append(
+        [
+            "all",
+            "",
+            "",
+            "",
+            f"{np.mean(every_rescued):.0%} of {len(every_rescued)}",
+            "",
+            "",
+            f"{np.mean(every_related):.0%}",
+        ]
+    )
+    return table([*header, "matches relevant", "related, a query", "related relevant"], rows)
+
+
+def rare(collections: list[Collection]) -> str:
+    rows = []
+    for each in collections:
+        with each.ix.searcher(expand=True) as searcher:
+            terms = [term for term in searcher.reader().field_terms("text") if term.isalpha()]
+            terms = [term for term in terms if 2 <= searcher.doc_frequency("text", term) <= 5]
+            sample = random.Random(0).sample(terms, 500)
+            counts = [searcher.search(Term("text", term)).related_count for term in sample]
+        rows.append([each.name, *np.percentile(counts, [50, 95, 100], method="higher")])
+    return table(["", "median", "95th percentile", "most"], rows)
 
 
 def titles(collections: list[Collection]) -> str:
@@ -236,7 +266,7 @@ def held_out(collections: list[Collection]) -> str:
 
 
 TABLES: dict[str, Callable[[list[Collection]], str]] = {
-    make.__name__: make for make in (peers, application, titles, short, clusters, ablation, held_out)
+    make.__name__: make for make in (peers, application, titles, short, rare, clusters, ablation, held_out)
 }
 
 

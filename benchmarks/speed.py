@@ -17,6 +17,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -94,6 +95,8 @@ def measure(documents: list[peers.Document], directory: Path) -> dict[str, str]:
         column[name] = f"{fast:,.0f} µs, {slow / fast:,.1f}x"
         print(name, column[name], file=sys.stderr)
 
+    expanded = partial(ours.search, expand=True)
+
     def unexpanded(text: str) -> Any:
         return ours.search_text(text, expand=False)
 
@@ -107,9 +110,17 @@ def measure(documents: list[peers.Document], directory: Path) -> dict[str, str]:
         )
     queries, strict = [any_word(text) for text in texts[:200]], [all_words(text) for text in texts[:200]]
     compare("Any word, `expand=False`", stock.search, lambda q: ours.search(q, expand=False), queries)
-    compare("Any word, expanded", stock.search, ours.search, queries)
+    compare("Any word, expanded", stock.search, expanded, queries)
     compare("All words, `expand=False`", stock.search, lambda q: ours.search(q, expand=False), strict)
-    compare("All words, expanded", stock.search, ours.search, strict)
+    compare("All words, the default search", stock.search, ours.search, strict)
+    compare("All words, expanded", stock.search, expanded, strict)
+    public = query.Term("owner", "o1")
+    compare(
+        "Any word, expanded, with a filter",
+        partial(stock.search, filter=public),
+        partial(expanded, filter=public),
+        queries,
+    )
 
     opening = (re.findall(r"[a-z]+", document["text"].lower())[:40] for document in documents)
     for kind, long_texts in {

@@ -36,7 +36,8 @@ def main(directory: str) -> None:
     trsm_search.augment(index.open_dir(directory), learn_from=query.Term("audience", "public"))
 
     # The one line that changes: it was index.open_dir(directory).
-    ix = trsm_search.open_dir(directory)
+    # Without expand=True, searches would give just Whoosh's documents, in a better order.
+    ix = trsm_search.open_dir(directory, expand=True)
     with ix.writer() as writer:
         writer.add_document(audience="public", body="Login with a passkey")
 

@@ -28,4 +28,4 @@ def directory(shared_directory, tmp_path):
 
 @pytest.fixture
 def ix(directory):
-    return trsm_search.open_dir(directory, strict=True)
+    return trsm_search.open_dir(directory, strict=True, expand=True)

@@ -13,6 +13,7 @@ TOPICS = {
     "space": "planet orbit telescope galaxy comet astronomer rocket satellite nebula engine",
     "cooking": "recipe oven flour butter dough pastry baking sugar yeast kitchen",
 }
+TREC_NAMES = {"nDCG@10": "ndcg_cut_10", "MAP": "map", "P@10": "P_10", "R@100": "recall_100", "MRR": "recip_rank"}
 COMMON = ["report", "study", "people", "today", "result", "general", "number", "small", "large", "early"]
 
 

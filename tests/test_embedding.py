@@ -10,7 +10,7 @@ def test_the_embedding_example_finds_related_articles_and_hides_the_staffs(capsy
     runpy.run_path(str(ROOT / "demo" / "help_desk.py"), run_name="__main__")
     added, *hits = capsys.readouterr().out.splitlines()
     assert "login" in added
-    assert [hit.split()[0] for hit in hits] == ["match"] * 3 + ["related"] * 2
+    assert [hit.split()[0] for hit in hits] == ["match"] * 3 + ["related"]
     assert any("passkey" in hit for hit in hits)
     assert not any("admin" in hit for hit in hits)
 

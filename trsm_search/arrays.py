@@ -46,6 +46,16 @@ class Lists(NamedTuple):
         start, stop = self.starts[number], self.starts[number + 1]
         return self.ids[start:stop], self.weights[start:stop]
 
+    def part(self, start: int, stop: int) -> "Lists":
+        """Some consecutive lists."""
+        first, last = self.starts[start], self.starts[stop]
+        return Lists.of(self.starts[start : stop + 1] - first, self.ids[first:last], self.weights[first:last])
+
+    def entries(self, numbers: Array) -> Array:
+        """Where the entries of some lists are in `ids` and `weights`, list after list."""
+        lengths = self.starts[numbers + 1] - self.starts[numbers]
+        return np.arange(lengths.sum()) + np.repeat(self.starts[numbers] - np.cumsum(lengths) + lengths, lengths)
+
     def matrix(self, columns: int) -> "csr_array":
         """A copy for scipy, which sorts indices in place."""
         from scipy.sparse import csr_array  # searching never needs scipy, and importing it is slow

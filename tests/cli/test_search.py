@@ -44,11 +44,12 @@ def test_the_options_reach_the_search(search):
 
 def test_a_terminal_gets_marks_within_its_width_and_no_codes_from_documents(ix):
     support.add(ix, [{"id": ODD, "title": ODD, "body": f"{ODD} kidney renal " * 5}])
+    ix.thesaurus.add("zebra", "oven")
     out = Console(file=io.StringIO(), force_terminal=True, color_system="standard", width=60, record=True)
     with ix.searcher() as searcher:
-        print_results(out, searcher.search_text("zebra kidney"), explain=True)
+        print_results(out, searcher.search_text("zebra kidney", limit=500), explain=True)
     shown = out.file.getvalue()
-    assert "\x1b[1;33mkidney\x1b[0m" in shown and "\x1b[4;36mrenal\x1b[0m" in shown
+    assert "\x1b[1;33mkidney\x1b[0m" in shown and "\x1b[4;36moven\x1b[0m" in shown
     assert not any(code in shown for code in ("\x1b[2J", "\x1b]", "\x07", "\u202e"))
     assert max(map(len, out.export_text().splitlines())) <= 60
 

@@ -1,7 +1,6 @@
 import json
 
 import pytest
-import pytrec_eval
 from click.testing import CliRunner
 from whoosh import fields, query
 from whoosh.filedb.filestore import RamStorage
@@ -11,7 +10,6 @@ from tests import support
 from trsm_search import EvaluationError, OptionError
 from trsm_search.cli import main
 from trsm_search.evaluation import ids
-from trsm_search.evaluation.measures import MEASURES
 
 QUERIES = {"kidney": "renal failure?", "music": "the choir", "car": "engine (driver", "space": "quasar"}
 GRADES = {topic: {doc["id"]: 1 for doc in support.documents() if doc["topic"] == topic} for topic in QUERIES}
@@ -43,6 +41,7 @@ def test_search_many_is_one_search_after_another(ix, options):
     [([], {}), (["--no-expand"], {"expand": False}), (["--cluster-share", "0.1"], {"cluster_share": 0.1})],
 )
 def test_trec_eval_reads_a_run_in_our_order(ix, command, flags, options):
+    pytrec_eval = pytest.importorskip("pytrec_eval")
     support.add(ix, [{"id": f"twin-{n}", "body": "renal choir"} for n in range(12)])
     done = command("run", *flags)
     read = pytrec_eval.parse_run(done.stdout.splitlines())
@@ -58,12 +57,13 @@ def test_trec_eval_reads_a_run_in_our_order(ix, command, flags, options):
 
 
 def test_eval_agrees_with_trec_eval_on_the_run(ix, command):
-    theirs = pytrec_eval.RelevanceEvaluator(GRADES, MEASURES.values())
+    pytrec_eval = pytest.importorskip("pytrec_eval")
+    theirs = pytrec_eval.RelevanceEvaluator(GRADES, support.TREC_NAMES.values())
     theirs = theirs.evaluate(pytrec_eval.parse_run(command("run").stdout.splitlines()))
     found = json.loads(command("eval", "--json").stdout)
     summary = found["summary"]
     assert list(summary) == ["whoosh", "unexpanded", "expanded", "cluster-first"]
-    for name, their_name in MEASURES.items():
+    for name, their_name in support.TREC_NAMES.items():
         assert summary["expanded"][name] == pytest.approx(sum(values[their_name] for values in theirs.values()) / 4)
         assert summary["unexpanded"][name] == pytest.approx(summary["whoosh"][name])
     assert summary["expanded"]["no_hits"] == 1

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings, strategies
 from scipy import stats
 
+from tests import support
 from trsm_search.evaluation.measures import MEASURES, difference, holm, measure
 from trsm_search.evaluation.runs import falling
 
@@ -23,7 +24,7 @@ def test_no_hits_or_nothing_relevant_is_zero(ranking, grades):
 
 def test_measures_equal_trec_evals():
     pytrec_eval, rng = pytest.importorskip("pytrec_eval"), random.Random(0)
-    theirs = {"nDCG@10": "ndcg_cut_10", "MAP": "map", "P@10": "P_10", "R@100": "recall_100", "MRR": "recip_rank"}
+    theirs = support.TREC_NAMES
     for _ in range(300):
         documents = [f"d{number}" for number in range(rng.choice([5, 30, 300]))]
         ranking = rng.sample(documents, rng.randint(1, len(documents)))

@@ -99,7 +99,6 @@ def _narrowed_or_exact():
         lambda qs: qs.narrow("automobile"),
         lambda qs: qs.narrow("text:automobile").narrow('owner_exact:"bob"'),
         lambda qs: qs.filter(year__gte=2005, owner="bob").models(django.apps.apps.get_model("library.Note")),
-        lambda qs: qs.filter(content="automobile").order_by("-year"),
         lambda qs: qs.all(),
     ]
 
@@ -128,6 +127,7 @@ def test_added_words_are_highlighted_as_written(site):
 
 
 def test_cluster_facets_agree_with_narrowing(site):
+    site.configure(EXPAND=None)
     found = site.ours().auto_query("engine")
     for field in ("cluster", "cluster_top", "cluster_path"):
         facets = found.facet(field).facet_counts()["fields"][field]
@@ -207,6 +207,26 @@ def test_curation_in_a_config_file_survives_a_rebuild(site, tmp_path):
     assert site.ours().all()[0].auto_cluster in site.index().clusters
 
 
+def test_without_expand_the_results_are_haystacks_own(site):
+    site.configure(EXPAND=None)
+    command("rebuild_index", interactive=False)
+    ours, stock = (found.auto_query("automobile") for found in (site.ours(), site.stock()))
+    assert sorted(result.id for result in ours) == sorted(result.id for result in stock) != []
+
+
+def test_with_expand_sorting_changes_no_count(site):
+    found = site.ours().auto_query("automobile")
+    assert found.order_by("year").count() == found.count() > sum(not result.is_related for result in found)
+
+
+def test_curation_survives_a_rebuild_without_a_config_file(site):
+    site.index().thesaurus.add("jalopy", "automobile")
+    site.index().clusters.rename(site.index().clusters.root.children[0], "First")
+    command("rebuild_index", interactive=False, batchsize=20)
+    assert site.ours().auto_query("jalopy").count() > 0
+    assert list(site.index().clusters.names.values()) == ["First"]
+
+
 def test_a_model_that_was_asked_for_is_not_relearned_unasked(site):
     root = trsm_search.augment(site.index()).clusters.root.id
     site.Note.objects.bulk_create(site.Note(title="zeppelin", body=f"hangar n{n}") for n in range(90))
@@ -215,7 +235,7 @@ def test_a_model_that_was_asked_for_is_not_relearned_unasked(site):
 
 
 def test_search_options(site):
-    site.configure(TRSM={"expand": False})
+    site.configure(EXPAND=None, TRSM={"expand": False})
     assert site.ours().auto_query("automobile").count() == site.stock().auto_query("automobile").count()
     site.configure(TRSM={"related": 2, "expand": True})
     assert sum(result.is_related for result in site.ours().auto_query("automobile").order_by("year")) == 2

@@ -20,7 +20,7 @@ def test_format_1_opens_searches_and_updates(tmp_path):
     assert list(ix.clusters.names.values()) == ["Kidneys"]
     with ix.searcher() as searcher:
         assert {hit["topic"] for hit in searcher.search_text("jalopy")} == {"car"}
-        assert searcher.search(query.Term("body", "renal")).related_count
+        assert searcher.search(query.Term("body", "renal"), expand=True).related_count
         assert support.ids(searcher.search_text("zeppelin")) == ["later"]
     before = tools.state(ix)[1]
     support.add(ix, support.documents(3, seed=1), optimize=True)

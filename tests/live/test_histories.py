@@ -79,6 +79,9 @@ class History:
         searcher = self.ix.searcher()
         assert not searcher.view.problem
         tools.assert_right(searcher)
+        model = self.ix.mirror.store.load().model
+        if model.fingerprints.copies.sum() < model.rows:
+            self.clusters.clear()  # a document whose neighbours have been erased may be placed anew
         hits = searcher.search(query.Every(), limit=None, groupedby="cluster_top")
         assert sum(map(len, hits.groups().values())) == len(hits) == self.plain.doc_count()
         for hit in hits:

@@ -44,7 +44,7 @@ def test_threads_and_forked_workers_search_while_another_process_writes_and_rele
             with trsm_search.open_dir(directory, strict=True).searcher() as searcher:
                 live = [fields for _, fields in searcher.reader().iter_docs()]
                 expected = sorted(doc["id"] for doc in live if "renal" in doc["body"].split())
-                hits = searcher.search(query.Term("body", "renal"), limit=1000, groupedby="cluster_top")
+                hits = searcher.search(query.Term("body", "renal"), limit=1000, groupedby="cluster_top", expand=True)
                 assert sorted(hit["id"] for hit in hits if not hit.related) == expected
                 assert sum(len(members) for name, members in hits.groups().items() if name) == len(hits) > len(expected)
                 sizes.add(len(live))

@@ -35,7 +35,7 @@ def answers(stock):
 def assert_answers(searcher, expected):
     for q, scores in zip(QUERIES, expected, strict=True):
         assert {hit["id"]: hit.score for hit in searcher.search(q, limit=None, expand=False)} == pytest.approx(scores)
-        expanded = list(searcher.search(q, limit=10_000))
+        expanded = list(searcher.search(q, limit=10_000, expand=True))
         assert sorted(hit["id"] for hit in expanded[: len(scores)]) == sorted(scores)
         assert all(hit.related for hit in expanded[len(scores) :])
 

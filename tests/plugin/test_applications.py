@@ -30,7 +30,7 @@ def with_secret(**options):
         "year": 1999,
     }
     docs = support.documents() + [secret | {"id": f"s{n}", "body": secret["body"] + " report" * n} for n in range(9)]
-    return trsm_search.augment(support.whoosh_index(docs=docs, **options), strict=True)
+    return trsm_search.augment(support.whoosh_index(docs=docs, **options), strict=True, expand=True)
 
 
 class Asked:
@@ -62,7 +62,7 @@ def test_related_documents_follow_the_matches_and_are_highlighted_as_written(ix)
 def test_pinpoint_highlights_mark_added_words():
     plain = RamStorage().create_index(fields.Schema(body=fields.TEXT(stored=True, chars=True)))
     support.add(plain, [{"body": doc["body"]} for doc in support.documents()])
-    with trsm_search.augment(plain).searcher() as s:
+    with trsm_search.augment(plain).searcher(expand=True) as s:
         results = s.search(Term("body", "kidney"), terms=True, limit=500)
         results.fragmenter, results.formatter = highlight.PinpointFragmenter(), highlight.UppercaseFormatter()
         assert results[len(results) - 1].related
@@ -98,7 +98,7 @@ def test_exact_is_never_relaxed_and_runs_under_plain_whoosh(ix):
 def test_words_of_hidden_documents_stay_hidden(how, stored):
     ix, visible = with_secret(stored=stored), Or([Term("owner", name) for name in ("alice", "bob", "carol")])
     with ix.searcher() as s:
-        assert "zyxquor" in {word for word, _, _ in s.search(KIDNEY).expansion}
+        assert "zyxquor" in {word for word, _, _ in s.search(Or([KIDNEY, Term("body", "blorptang")])).expansion}
         allowed = set(s.docs_for_query(visible))
     if how == "deleted":
         ix.whoosh_index.delete_by_term("owner", "mallory")
@@ -114,8 +114,10 @@ def test_words_of_hidden_documents_stay_hidden(how, stored):
 
     with ix.searcher() as s:
         for share in (None, 0.1):
-            results = search(s, Or([KIDNEY, query.Prefix("body", "zy")]), cluster_share=share)
-            told = f"{results.expansion} {results.q} {results.matched_terms()} {results.query_terms(expand=True)}"
+            results = search(
+                s, Or([KIDNEY, Term("body", "blorptang"), query.Prefix("body", "zy")]), cluster_share=share
+            )
+            told = f"{results.expansion} {results.matched_terms()} {results.query_terms(expand=True)}"
             assert results.expansion and "zyxquor" not in told and "blorptang" not in told
             assert all(hit["owner"] != "mallory" for hit in results)
             secret, unknown = (search(s, Term("body", word), cluster_share=share) for word in ("zyxquor", "qqqq"))
@@ -126,7 +128,7 @@ def test_words_of_hidden_documents_stay_hidden(how, stored):
 def test_a_spelling_that_only_a_hidden_document_has_is_not_shown():
     docs = [{"id": f"v{n}", "body": f"kidney operations w{n}", "owner": "alice"} for n in range(6)]
     docs += [{"id": f"h{n}", "body": f"kidney operative w{n}", "owner": "mallory"} for n in range(9)]
-    ix = trsm_search.augment(support.whoosh_index(docs=docs + support.documents()))
+    ix = trsm_search.augment(support.whoosh_index(docs=docs + support.documents()), expand=True)
     with ix.searcher() as s:
         words = [word for word, _, _ in s.search(KIDNEY, filter=Term("owner", "alice")).expansion]
     assert "operations" in words and "operative" not in words
@@ -201,7 +203,7 @@ def test_one_word_over_text_keyword_and_ngram_fields():
     docs = [{"id": d["id"], "body": d["body"], "grams": d["title"]} for d in support.documents()]
     support.add(plain, [*docs, {"id": "tagged", "tags": "kidney"}, {"id": "near", "tags": "renal", "grams": "renal"}])
     q = qparser.MultifieldParser(["body", "tags", "grams"], schema).parse("kidney")
-    with trsm_search.augment(plain).searcher() as s, plain.searcher() as stock:
+    with trsm_search.augment(plain).searcher(expand=True) as s, plain.searcher() as stock:
         results = s.search(q, limit=500)
         assert results.docs() == stock.search(q, limit=None).docs()
         assert results.related_count and "tagged" in ids(results) and "near" not in ids(results)
@@ -309,7 +311,7 @@ def test_an_applications_weighting_keeps_its_order(ix):
         assert results.top_n[: len(theirs)] == theirs
         assert results.related_count and results.top_n[len(theirs)][0] < theirs[-1][0]
         by_score = {"sortedby": sorting.ScoreFacet(), "limit": None}
-        assert s.search(KIDNEY, **by_score).top_n == stock.search(KIDNEY, **by_score).top_n
+        assert s.search(KIDNEY, expand=None, **by_score).top_n == stock.search(KIDNEY, **by_score).top_n
 
 
 def test_refresh_keeps_the_options_and_sees_commits_and_relearning(ix):

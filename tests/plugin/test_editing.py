@@ -18,18 +18,18 @@ def edited(request, ix, tmp_path):
     return ix if request.param == "own" else trsm_search.augment(ix, config=tmp_path / "search.toml")
 
 
-def search(searcher, text):
-    return searcher.search(qparser.QueryParser("body", searcher.schema).parse(text), limit=500)
+def search(searcher, text, **options):
+    return searcher.search(qparser.QueryParser("body", searcher.schema).parse(text), limit=500, **options)
 
 
 def found(ix, text):
     with ix.searcher() as searcher:
-        return set(support.ids(search(searcher, text)))
+        return set(support.ids(search(searcher, text, expand=True)))
 
 
 def added_words(ix, text):
     with ix.searcher() as searcher:
-        return {added.word for added in search(searcher, text).expansion}
+        return {added.word for added in search(searcher, text, expand=True).expansion}
 
 
 def test_add_reweight_and_remove(edited):

@@ -119,7 +119,7 @@ def test_an_applications_facet_may_ask_the_matcher_anything(ix):
     support.add(ix.whoosh_index, support.documents(30, seed=3), merge=False)
     with ix.searcher() as s, ix.whoosh_index.searcher() as stock:
         expected = stock.search(q, limit=None, sortedby=Matched()).top_n
-        assert s.search(q, limit=None, sortedby=Matched()).top_n == expected
+        assert s.search(q, limit=None, sortedby=Matched(), expand=None).top_n == expected
         results = s.search(q, groupedby=Matched())
         assert set(results.groups()[0, -1]) == results.related_docs
 
@@ -175,7 +175,7 @@ def test_a_schema_that_only_searches_need_not_pickle(directory):
     schema = support.schema()
     schema["body"].analyzer = analysis.RegexTokenizer() | analysis.StemFilter(lambda word: word.lower())
     with trsm_search.open_dir(directory, schema=schema, strict=True).searcher() as s:
-        assert s.search(RENAL).expansion and s.search_text("RENAL").related_count
+        assert s.search(RENAL, expand=True).expansion and s.search_text("RENAL").related_count
 
 
 def test_a_weighting_may_be_tuned_in_place_and_is_given_the_searcher_itself(ix):
@@ -204,7 +204,9 @@ def test_whooshs_other_weightings_give_its_scores(ix, weighting):
     q = Or([KIDNEY, Term("title", "renal", boost=2.0), Term("owner", "bob"), Term("topic", "heart"), Term("body", "q")])
     with ix.searcher(weighting=weighting) as s, ix.whoosh_index.searcher(weighting=weighting) as stock:
         expected = {docnum: score for score, docnum in stock.search(q, limit=None, terms=True).top_n}
-        assert {docnum: score for score, docnum in s.search(q, limit=None).top_n} == pytest.approx(expected)
+        assert {docnum: score for score, docnum in s.search(q, limit=None, expand=None).top_n} == pytest.approx(
+            expected
+        )
 
 
 @pytest.mark.parametrize("option", ["filter", "mask"])

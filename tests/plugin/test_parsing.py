@@ -33,7 +33,7 @@ WORDS = {doc["id"]: {*doc["title"].split(), *doc["body"].split(), doc["owner"]} 
 )
 def test_a_query_means_what_it_seems_to(ix, text, wanted):
     with ix.searcher() as searcher:
-        found = support.ids(searcher.search(parse(text, searcher), limit=None))
+        found = support.ids(searcher.search(parse(text, searcher), limit=None, expand=None))
     assert set(found) == {name for name, words in WORDS.items() if wanted(words.__contains__)}
 
 

@@ -19,17 +19,18 @@ def passage(ix, text, expand=False, **document):
         return Marker(searcher, results).passage(searcher.document_number(id="new"))
 
 
-def test_typed_and_added_words_are_told_apart_as_the_document_spells_them(ix):
+def test_a_match_marks_only_what_was_typed_as_the_document_spells_it(ix):
     found = passage(ix, "kidney", True, title="The Kidneys", body="On  renal\n(kidneys), <b>.")
     assert found.title == [Piece("The "), Piece("Kidneys", "typed")]
-    assert found.snippet == [
-        Piece("On "),
-        Piece("renal", "added"),
-        Piece(" ("),
-        Piece("kidneys", "typed"),
-        Piece("), <b>."),
-    ]
-    assert (found.id, found.matched, found.added) == ("new", ["kidneys"], ["renal"])
+    assert found.snippet == [Piece("On renal ("), Piece("kidneys", "typed"), Piece("), <b>.")]
+    assert (found.id, found.matched, found.added) == ("new", ["kidneys"], [])
+
+
+def test_a_related_document_tells_typed_words_from_those_that_stood_in(ix):
+    ix.thesaurus.add("zebra", "quagga")
+    found = passage(ix, "kidney AND zebra", True, body="Quaggas: renal kidneys")
+    assert found.snippet == [Piece("Quaggas", "added"), Piece(": renal "), Piece("kidneys", "typed")]
+    assert (found.matched, found.added) == (["kidneys"], ["quaggas"])
 
 
 def test_the_passage_with_most_typed_words_wins_however_deep_it_lies(ix):
@@ -49,10 +50,10 @@ def test_a_word_is_marked_only_in_the_field_that_was_asked(ix):
 
 
 def test_without_stored_text_the_reasons_come_from_the_postings():
-    found = passage(
-        trsm_search.augment(support.whoosh_index(stored=False), fields=["body"]), "kidney", True, body="renal kidney"
-    )
-    assert (found.snippet, found.matched, found.added) == ([], ["kidnei"], ["renal"])
+    ix = trsm_search.augment(support.whoosh_index(stored=False), fields=["body"])
+    ix.thesaurus.add("zebra", "quagga")
+    found = passage(ix, "kidney AND zebra", True, body="quagga kidney")
+    assert (found.snippet, found.matched, found.added) == ([], ["kidnei"], ["quagga"])
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_marks_cover_what_the_analyzer_matches_and_lose_no_text(analyzer):
     with trsm_search.augment(whoosh, fields=["body"]).searcher() as searcher:
         marker = Marker(searcher, searcher.search(query.Term("body", "ban"), expand=False))
         for docnum, text in enumerate(texts):
-            pieces, snippet = marker.marked("body", text), marker.passage(docnum).snippet
+            pieces, snippet = marker.marked(docnum, "body", text), marker.passage(docnum).snippet
             expected = [text[t.startchar : t.endchar] for t in analyzer(text, chars=True) if t.text == "ban"]
             assert (unmarked(pieces), [piece.text for piece in pieces if piece.kind]) == (text, expected)
             assert any(piece.kind for piece in snippet)

@@ -57,7 +57,7 @@ def test_so_it_does_when_segments_are_searched_through_whoosh(world, monkeypatch
             assert_ranks(ours.search(q, limit=None, expand=False), scores(stock, q))
             assert (
                 set(scores(stock, q))
-                <= set(docnums(ours.search(q, limit=999)))
+                <= set(docnums(ours.search(q, limit=999, expand=True)))
                 <= set(scores(stock, relaxed(world, q)))
             )
 
@@ -143,13 +143,14 @@ def test_expanded_search_keeps_the_promises(world, searchers, share):
         assert len(full) == len(ranking) == len(matches) + full.related_count <= len(matches) + 12
         assert [score for score, _ in full.top_n] == sorted((score for score, _ in full.top_n), reverse=True)
         for limit in (1, 10, 150):
-            page = ours.search(q, limit=limit, **options)
+            page = ours.search(q, limit=limit, expand=True, **options)
             assert (page.top_n, len(page)) == (full.top_n[:limit], len(full))
 
-        assert docnums(ours.search(q, limit=None, **options)) == ranking[: len(matches)]
+        default = ours.search(q, limit=999, **options)
+        assert (docnums(default), len(default), default.expansion) == (ranking[: len(matches)], len(matches), [])
         assert set(docnums(ours.search(q, sortedby="year", limit=999, **options))) == matches
         assert set(docnums(ours.search(q, sortedby="year", limit=999, expand=True, **options))) == set(ranking)
-        groups = ours.search(q, groupedby="cluster_top", **options).groups()
+        groups = ours.search(q, groupedby="cluster_top", expand=True, **options).groups()
         assert groups == {top: [h.docnum for h in full if h["cluster_top"] == top] for top in groups}
         assert sum(map(len, groups.values())) == len(ranking)
 
@@ -165,9 +166,9 @@ def test_a_container_filters_exactly_as_a_query_does(world, searchers):
     alice = query.Term("owner", "alice")
     for _ in range(20):
         q = world.tree(2)
-        by_query = ours.search(q, filter=alice, limit=500)
+        by_query = ours.search(q, filter=alice, limit=500, expand=True)
         for container in (set(scores(stock, alice)), ours.search(alice), stock.search(alice, limit=None)):
-            by_container = ours.search(q, filter=container, limit=500)
+            by_container = ours.search(q, filter=container, limit=500, expand=True)
             assert (by_container.top_n, by_container.expansion) == (by_query.top_n, by_query.expansion)
 
 

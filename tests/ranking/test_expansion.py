@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 from trsm_search.arrays import Lists, frozen
 from trsm_search.compiled import kernel
 from trsm_search.model.terms import block_of
+from trsm_search.places import best_places
 from trsm_search.ranking import evidence, expansion
 from trsm_search.ranking.corpus import Corpus, Typed
 from trsm_search.ranking.matching import Matches
-from trsm_search.ranking.places import best_places
 from trsm_search.ranking.selection import leaf_weights
 
 BASE, ROWS, OLD_WORDS, WORDS = 700, 800, 4400, 4500  # more words than the hash tables have buckets
@@ -94,6 +94,12 @@ class World:
         borrowed = shares @ lent[:BASE] ** 2 / shares.sum(axis=1).clip(1e-12)
         smoothed = np.sqrt((scores + read @ feedback) ** 2 + RECIPE.neighbours * borrowed)
         final = matches.scores - explained + smoothed / (1 + RECIPE.feedback)
+        for lender in (
+            np.flatnonzero((lent[matches.rows] > 0) & held.all(axis=1) & (matches.rows < BASE)) if given is None else ()
+        ):
+            before = first + matches.scores - explained
+            behind = (shares[:, matches.rows[lender]] > 0) & ~held.all(axis=1) & (before < before[lender])
+            final[behind] = np.minimum(final[behind], final[lender] - 0.01 * lent[matches.rows[lender]])
         if given is None and held.size and held[top := matches.scores.argmax()].all() and final[top] < final.max():
             final[top] = 1.01 * final.max()
         return final, (feedback, lent)
@@ -120,8 +126,8 @@ def test_the_kernel_equals_the_slow_ranking(world, word_count, match_count):
     expected, given = world.slow(typed, *matches)
     assert reranking.scores == pytest.approx(expected, rel=1e-4, abs=1e-4)
     expected, _ = world.slow(typed, *related, given)
-    assert world.ranker.score_related(typed, reranking, *related) == pytest.approx(expected, rel=1e-4, abs=1e-4)
-    assert not reranking.heaviest(typed).keys() & {*typed.words.tolist(), *typed.banned.tolist()}
+    assert world.ranker.score_related(typed, reranking, *related).scores == pytest.approx(expected, rel=1e-4, abs=1e-4)
+    assert not np.isin(reranking.words, typed.banned).any()
 
 
 def test_a_narrowed_search_reads_fewer_matches(world):

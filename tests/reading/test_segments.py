@@ -1,9 +1,10 @@
 """Reading Whoosh's files directly gives what its public reader gives."""
 
+import random
 from datetime import datetime
 
 import pytest
-from whoosh import fields, index, query
+from whoosh import analysis, fields, index, query
 from whoosh.filedb.filestore import RamStorage
 from whoosh.util.numeric import byte_to_length
 
@@ -36,6 +37,16 @@ def test_the_term_matrix_has_every_posting_and_length(tmp_path, compound):
         assert list(ours.column_reader("year")) == list(stock.column_reader("year"))
 
 
+class Doubling(analysis.LowercaseFilter):
+    def __call__(self, tokens):
+        return (token for token in super().__call__(tokens) for _ in range(2))
+
+
+class Reversing(analysis.CompositeAnalyzer):
+    def __call__(self, value, **options):
+        return super().__call__(value[::-1], **options)
+
+
 @pytest.mark.parametrize(
     "field",
     [
@@ -46,13 +57,24 @@ def test_the_term_matrix_has_every_posting_and_length(tmp_path, compound):
         fields.TEXT(analyzer("en", protected=["kidneys"])),
         fields.TEXT(analyzer("id")),
         fields.TEXT(fields.analysis.FancyAnalyzer()),
-        fields.TEXT(fields.analysis.RegexTokenizer() | fields.analysis.BiWordFilter()),
+        fields.TEXT(analysis.RegexTokenizer() | analysis.BiWordFilter()),
+        fields.TEXT(analysis.StemmingAnalyzer(minsize=3, maxsize=7, ignore=["kidneys"])),
+        # These see past a space, or depend on where the text starts.
+        fields.TEXT(analysis.RegexTokenizer(r"\d{3} \d{4}|\w+") | analysis.LowercaseFilter()),
+        fields.TEXT(analysis.RegexTokenizer(r"(?<!of )\b\w+(?! c)") | analysis.StemFilter()),
+        fields.TEXT(analysis.RegexTokenizer(r"^\w+|(\d)+") | analysis.SubstitutionFilter("5+", "")),
+        fields.TEXT(analysis.RegexTokenizer() | Doubling()),
+        fields.TEXT(Reversing(analysis.RegexTokenizer(), analysis.LowercaseFilter())),
     ],
 )
 def test_remembered_analysis_equals_the_analyzers(field):
-    (chain,) = analyses(fields.Schema(text=field), ["text"], {}).values()
-    for text in ("The Häuser, of U.S.A. wi-fi\tkidneys? kidneys", "a,b c , PowerShot"):
-        assert chain.terms(text) == chain.terms(text) == [t.encode() for t in field.process_text(text, mode="query")]
+    (chain,), rng = analyses(fields.Schema(text=field), ["text"], {}).values(), random.Random(0)
+    pieces = ["The", "Häuser,", "of", "U.S.A.", "wi-fi", "kidneys?", "a,b", "c", "PowerShot", "555", "1234", "\t"]
+    for _ in range(100):
+        text = " ".join([*rng.choices(pieces, k=rng.randrange(8)), "end"])
+        assert chain.terms(text) == [term.encode() for term in field.process_text(text, mode="query")]
+        tokens = field.analyzer(text, chars=True, positions=True, mode="index")
+        assert chain.tokens(text) == [(token.text.encode(), token.startchar, token.endchar) for token in tokens]
 
 
 def test_prose_is_told_from_labels_whatever_the_fields_are_called():

@@ -61,14 +61,17 @@ def test_related_documents_are_marked_and_lack_the_typed_word(page):
 
 
 def test_an_added_word_is_removed_and_restored(page):
+    page.goto("/?q=kidney&page=99")
+    word = page.locator(".hits mark.added").first.inner_text()
     page.goto("/?q=kidney")
-    word = page.locator(".chip.added a").first.inner_text()
     marks = page.locator(".hits mark.added").get_by_text(word, exact=True)
-    expect(marks.first).to_be_visible()
+    page.locator("#added details").evaluate_all("all => all.forEach(each => each.open = true)")
     page.get_by_label(f"Remove {word}").click()
     expect(page.get_by_label(f"Restore {word}")).to_be_visible()
+    page.goto(page.url.partition("#")[0] + "&page=99")
     expect(marks).to_have_count(0)
     page.get_by_label(f"Restore {word}").click()
+    page.goto(page.url.partition("#")[0] + "&page=99")
     expect(marks.first).to_be_visible()
 
 

@@ -5,19 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from trsm_search.arrays import Array
+from trsm_search.building.forgetting import HasTerm, forget_words
 from trsm_search.building.given import given_classes
 from trsm_search.clustering import paper
 from trsm_search.errors import DamagedError, StoredFileError, TooNewError, WriteError
 from trsm_search.model.learning import learn
-from trsm_search.model.placing import fit_segment
+from trsm_search.model.placing import Fitter
 from trsm_search.model.records import Segment
 from trsm_search.model.settings import Settings
 from trsm_search.model.terms import TermMatrix, stacked
 from trsm_search.progress import Progress
-from trsm_search.reading.fields import check_fields, check_prefix, prose_fields
+from trsm_search.reading.analysis import analyses
+from trsm_search.reading.fields import check_fields, check_prefix, prose_fields, running_text_field
 from trsm_search.reading.mirror import Mirror, log
-from trsm_search.reading.queries import query_from_text
 from trsm_search.reading.segments import read_segment
 from trsm_search.reading.snapshot import Leaf, claim
 from trsm_search.storage.config import ConfigFile, Document
@@ -37,7 +37,7 @@ def augment(
     Settings are those in `changes`, and otherwise the ones last used. `graph` is a thesaurus to use as it is.
     """
     manifest = _manifest(mirror)
-    config_file = mirror.config_file(config_path, manifest)
+    config_file = mirror.config_to_change(config_path, manifest)
     settings = Settings.from_record(_remembered(mirror, config_file, manifest) | changes)
     reader = searcher.reader()
     fields = list(dict.fromkeys(settings.fields or prose_fields(reader)))
@@ -46,7 +46,8 @@ def augment(
 
     readers = [leaf for leaf, _ in reader.leaf_readers() if leaf.segment() is not None]
     leaves = [Leaf.of(leaf) for leaf in readers]
-    chosen = _chosen(searcher, leaves, settings)
+    learnable = searcher.view.learnable(settings.learn_from)
+    chosen = [np.flatnonzero(leaf.live() & allowed) for leaf, allowed in zip(leaves, learnable, strict=True)]
     if settings.preset == "paper":
         paper.check_size(sum(map(len, chosen)))
     parts = _read(readers, fields, progress)
@@ -59,17 +60,23 @@ def augment(
     taken = np.zeros(model.rows, bool)
     for done, leaf in enumerate(leaves):
         progress("Storing", done, len(leaves))
-        segments[leaf.identity] = segment = fit_segment(model, parts[done], leaf.live(), taken)
-        claim(model, segment, leaf, taken)
+        segments[leaf.identity] = segment = Fitter(model, parts[done]).record(leaf.live(), learnable[done], taken)
+        claim(model, segment, leaf, learnable[done], taken)
+    chains = list(analyses(reader.schema, fields, {}).values())
+    vocabularies = [model.vocabulary, *(segment.new_words for segment in segments.values() if segment)]
     # The settings go first: if the commit then fails, a later augment still learns what was asked for.
     # The index keeps a copy, so that `learn_from` outlives a damaged manifest, which alone names the user's file.
     for file in dict.fromkeys([config_file, mirror.own_config]):
         file.edit(partial(_save_settings, settings=settings, mirror=mirror, config_file=file))
+        # In a rebuilt directory, the documents that a name was given for may be yet to come.
+        had = (lambda term: True) if file is mirror.own_config and not provisional else _earlier_words(mirror)
+        forget_words(file, chains, had, lambda term: any(words.holds(term) for words in vocabularies))
     facts = {
         "settings": settings.record(),
-        "config": None if config_file is mirror.own_config else config_file.path,
+        **mirror.naming(config_file),
         "left_out": reader.doc_count() - model.rows,
         "provisional": provisional,
+        "running_text": None if settings.fields else running_text_field(reader, fields),
     }
     mirror.store.commit(facts, model, segments)
     progress("Storing", len(leaves), len(leaves))
@@ -110,14 +117,11 @@ def _save_settings(document: Document, settings: Settings, mirror: Mirror, confi
             saved[name] = value
 
 
-def _chosen(searcher: Any, leaves: list[Leaf], settings: Settings) -> list[Array]:
-    """For each segment, the documents to learn from."""
-    chosen = np.concatenate([np.zeros(0, bool), *(leaf.live() for leaf in leaves)])
-    if settings.learn_from is not None:
-        allowed = np.zeros(len(chosen), bool)
-        allowed[list(searcher.docs_for_query(query_from_text(settings.learn_from)))] = True
-        chosen &= allowed
-    return [np.flatnonzero(part) for part in np.split(chosen, np.cumsum([leaf.size for leaf in leaves]))[:-1]]
+def _earlier_words(mirror: Mirror) -> HasTerm:
+    try:
+        return mirror.store.load().model.vocabulary.holds
+    except StoredFileError:
+        return lambda term: False
 
 
 def _read(readers: list[Any], fields: list[str], progress: Progress) -> list[TermMatrix]:

@@ -131,14 +131,18 @@ def _disagreements(view: View, progress: Progress) -> Iterator[StoredFileError]:
 
 def _agrees(stored: Stored, segment: Segment, matrix: Any, live: Array) -> bool:
     collection = Collection(stored.model, stored.settings, [segment])
+    if len(segment.rows) != len(live):
+        return False
+    # The words that we lack share one more id. Only deleted documents may hold them.
     ids = np.array([collection.find(term) for term in matrix.words], np.int64)
-    if len(segment.rows) != len(live) or (ids == UNKNOWN).any():
-        return False
-    theirs = renumbered(matrix.weights, ids, collection.word_count, collection.field_count)
-    if not np.array_equal(np.bincount(theirs.indices, minlength=theirs.shape[1]), collection.frequencies):
-        return False
+    ids[ids == UNKNOWN] = collection.word_count
+    theirs = renumbered(matrix.weights, ids, collection.word_count + 1, collection.field_count)
+    key_count = len(collection.frequencies)
     docnums = np.flatnonzero(live & (segment.rows != NO_ROW))  # a later update may have left out more
-    theirs, rows = theirs[docnums], segment.rows[docnums]
+    frequencies = np.bincount(theirs.indices, minlength=key_count)[:key_count]
+    if theirs[docnums][:, key_count:].nnz or not np.array_equal(frequencies, collection.frequencies):
+        return False
+    theirs, rows = theirs[docnums][:, :key_count], segment.rows[docnums]
     their_lengths = theirs.copy()
     owners = np.repeat(docnums, np.diff(theirs.indptr))
     their_lengths.data[:] = matrix.lengths[owners, theirs.indices % collection.field_count]

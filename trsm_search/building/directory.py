@@ -28,15 +28,19 @@ def remembered_analysis(directory: Path) -> dict[str, Any] | None:
     return _remembered(directory)[0]
 
 
-def _remembered(directory: Path) -> tuple[dict[str, Any] | None, BySource]:
+def _remembered(directory: Path) -> tuple[dict[str, Any] | None, BySource, dict[str, Any]]:
     path = directory / MARKER
     if not path.is_file():
-        return None, {}
+        return None, {}, {}
     try:
         marker = json.loads(path.read_bytes())
         if marker["format"] == _FORMAT:
             sources = {name: dict(options) for name, options in marker.get("sources", {}).items()}
-            return _canonical(_DEFAULTS | marker["analysis"]), sources
+            return (
+                _canonical(_DEFAULTS | marker["analysis"]),
+                sources,
+                dict(marker.get("names", dict.fromkeys(sources))),
+            )
     except (ValueError, KeyError, TypeError, AttributeError):
         pass
     raise InputError(path, "this file is damaged or from a newer version; index into a new directory.")
@@ -51,6 +55,7 @@ class IndexDirectory:
         self._asked = _canonical({name: value for name, value in asked.items() if value is not None})
         self.analysis = _canonical(_DEFAULTS) | self._asked
         self.sources: BySource = {}
+        self.names: dict[str, Any] = {}
         self._storage = FileStorage(str(path), supports_mmap=False)
         self._lock = self._storage.lock(_LOCK)
         self._made = self._claimed = False
@@ -86,7 +91,7 @@ class IndexDirectory:
 
     def open(self, make_schema: Callable[[], Schema]) -> Index:
         """The index, created unless a run has committed to it. One that was killed before then counts for nothing."""
-        remembered, sources = _remembered(self.path)
+        remembered, sources, names = _remembered(self.path)
         if remembered and (index := self._committed()):
             for name, value in self._asked.items():
                 if value != remembered[name]:
@@ -95,16 +100,16 @@ class IndexDirectory:
                         f"this index was built with another {name}{was}; to change it, index into a new directory."
                     )
                     raise InputError(self.path, problem)
-            self.analysis, self.sources = remembered, sources
+            self.analysis, self.sources, self.names = remembered, sources, names
             return index
 
         self.is_new = True
         schema = make_schema()
-        self.remember({})
+        self.remember({}, {})
         return self._storage.create_index(schema)
 
-    def remember(self, sources: BySource) -> None:
-        marker = {"format": _FORMAT, "analysis": self.analysis, "sources": sources}
+    def remember(self, sources: BySource, names: dict[str, str]) -> None:
+        marker = {"format": _FORMAT, "analysis": self.analysis, "sources": sources, "names": names}
         Folder(self.path).replace(MARKER, json.dumps(marker, indent=1).encode())
 
     def _committed(self) -> Index | None:

@@ -1,6 +1,6 @@
 """Build a plain Whoosh index from users' files, or bring one up to date."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ from whoosh.index import Index
 from trsm_search.analyzers import analyzer
 from trsm_search.building.bulk import BulkWriter
 from trsm_search.building.directory import IndexDirectory
-from trsm_search.building.reading_options import recall
+from trsm_search.building.reading_options import Naming, recall
 from trsm_search.errors import InputError, OptionError
 from trsm_search.progress import Progress, silent
 from trsm_search.reading.fields import written_names
@@ -53,6 +53,7 @@ def index_files(
     language: str | None = None,
     analysis: Mapping[str, Any] | None = None,
     prune: bool = False,
+    moved: bool = False,
     progress: Progress | None = None,
     **reading: Any,
 ) -> Indexed:
@@ -64,6 +65,7 @@ def index_files(
         language: The documents' language, English by default.
         analysis: Further options of `analyzer`. With the language, they are remembered and cannot be changed.
         prune: Remove the documents that the sources no longer hold.
+        moved: A source that has the name of one which has gone is that one, and may replace its documents.
         progress: Called with the stage, the work done and the total if it is known.
         reading: Options of `read_documents`. One that is left out keeps the value that these sources last had.
     """
@@ -76,13 +78,18 @@ def index_files(
         if not {"id", "topics", "keywords", "extra", *TEXT_FIELDS} <= set(index.schema.names()):
             raise InputError(directory, "another program has changed this index's fields; index into a new directory.")
         reading, by_source = recall(home.sources, home.path, paths, reading)
-        counts = _write(index, read_documents(paths, exclude=directory, **reading), prune, progress or silent)
-        if by_source != home.sources:
-            home.remember(by_source)
+        naming = Naming(home.names, home.path, list(map(Path, paths)))
+        documents = read_documents(paths, exclude=directory, names=naming.earlier, **reading)
+        check = (lambda document_id: None) if moved or prune else naming.check_replacing
+        counts = _write(index, documents, prune, check, progress or silent)
+        if (by_source, naming.to_remember()) != (home.sources, home.names):
+            home.remember(by_source, naming.to_remember())
         return Indexed(index, home.is_new, *counts)
 
 
-def _write(index: Index, documents: Iterable[Document], prune: bool, progress: Progress) -> tuple[int, int, int, int]:
+def _write(
+    index: Index, documents: Iterable[Document], prune: bool, check_replacing: Callable[[str], None], progress: Progress
+) -> tuple[int, int, int, int]:
     added = replaced = unchanged = 0
     written = written_names(index.schema)
     writer = BulkWriter(index)
@@ -101,6 +108,7 @@ def _write(index: Index, documents: Iterable[Document], prune: bool, progress: P
                     unchanged += 1
                     continue
                 else:
+                    check_replacing(document.id)
                     replaced += 1
                     writer.delete_document(number)
                 writer.add(stored)

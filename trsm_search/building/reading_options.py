@@ -7,6 +7,7 @@ from typing import Any
 
 from trsm_search.errors import InputError
 from trsm_search.sources.files import StrPath
+from trsm_search.sources.folders import name_sources, namesakes
 
 #: By the path from the index directory to a source, which holds when the two are moved together.
 BySource = dict[str, dict[str, Any]]
@@ -45,6 +46,42 @@ def recall(
     after = {path: options for path, options in before.items() if path not in inside} | dict.fromkeys(paths, chosen)
     others = {name: value for name, value in given.items() if name not in _REMEMBERED}
     return others | chosen, {_name(path, home): options for path, options in after.items()}
+
+
+class Naming:
+    """The names that sources' ids start with. They are remembered, so that two files called alike stay apart."""
+
+    def __init__(self, known: dict[str, str | None], directory: Path, sources: list[Path]) -> None:
+        """`known` has each earlier source's name, or None if an earlier release indexed it and did not record one."""
+        self._home = directory.resolve()
+        paths = {Path(os.path.normpath(self._home / path)): name for path, name in known.items()}
+        given = {source.resolve() for source in sources}
+        self.earlier = {path: Path(name or path.name) for path, name in paths.items() if name or path not in given}
+        self._names = {source.resolve(): name for source, name in name_sources(sources, self.earlier).items()}
+        # A source with the name of one that has gone may be that one, moved, or another whose rows must not replace it.
+        self._doubtful = {
+            path: gone
+            for path, name in self._names.items()
+            for gone in namesakes(path, name, self.earlier)
+            if path not in paths
+        }
+        self._doubtful |= {path: path for path in self._names if not (path.is_file() or path.is_dir())}  # a pipe
+
+    def check_replacing(self, document_id: str) -> None:
+        """Refuse to replace a document that may have come from another source of the same name."""
+        for path, gone in self._doubtful.items():
+            name = self._names[path].as_posix().removesuffix(".gz")
+            if name == "." or document_id == name or document_id.startswith((f"{name}/", f"{name}#")):
+                raise InputError(
+                    path,
+                    f"this would replace {document_id!r}, which came from {'a pipe' if gone == path else gone}. "
+                    "If it is the same source, pass --moved; if not, give it another name.",
+                )
+
+    def to_remember(self) -> dict[str, str]:
+        kept = {path: name for path, name in self.earlier.items() if path not in self._doubtful.values()}
+        kept |= {path: name for path, name in self._names.items() if self._doubtful.get(path) != path}
+        return {_name(path, self._home): name.as_posix() for path, name in kept.items()}
 
 
 def _agreed(earlier: dict[Path, dict[str, Any]], name: str) -> Any:

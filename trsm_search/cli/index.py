@@ -55,6 +55,7 @@ _LEARNING = ("preset", "theta", "sigma", "similarity")
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @_reading_options
 @click.option("--prune", is_flag=True, help="Remove the documents that the sources no longer hold.")
+@click.option("--moved", is_flag=True, help="A source named like one that has gone is that one, and replaces it.")
 @_analysis_options
 @learning_options
 @config_option

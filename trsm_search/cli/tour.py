@@ -35,7 +35,7 @@ def print_tour(out: Console, ix: "Index", text: str, seconds: float) -> None:
         q = parse(text, ours)
         with progress_bars() as progress:
             progress("Searching", 0, None)
-            results, unexpanded = ours.search(q, limit=HITS), ours.search(q, limit=HITS, expand=False)
+            results, unexpanded = ours.search(q, limit=HITS, expand=True), ours.search(q, limit=HITS, expand=False)
             left = _column("Plain Whoosh", whoosh.search(q, limit=HITS), unexpanded)
             right = _column("trsm-search", results, results)
         learned = f"{info['related_pairs']:,} related pairs of words and {info['leaf_clusters']:,} clusters"
@@ -73,7 +73,8 @@ def _print_beside(out: Console, left: list[Text], right: list[Text], width: int)
 
 
 def _print_times(out: Console, ours: Any, whoosh: Any, texts: list[str]) -> None:
-    searches = {"Whoosh": whoosh.search, "expanded": ours.search, "unexpanded": partial(ours.search, expand=False)}
+    searches = {"Whoosh": whoosh.search, "expanded": partial(ours.search, expand=True)}
+    searches["unexpanded"] = partial(ours.search, expand=False)
     headings = "".join(f"{name:>12}" for name in searches)
     out.print(f"\n{f'Top {HITS}, in ms (warm, median)':<35}{'matches':>8}{headings}", style="bold")
     for text in dict.fromkeys(texts):

@@ -31,7 +31,7 @@ def unit_entries(vectors: Lists, idf: Array, rows: Array) -> tuple[Array, Array,
     """The rows' unit tf-idf vectors, as (place in `rows`, word, weight) for every entry."""
     lengths = vectors.starts[rows + 1] - vectors.starts[rows]
     owners = np.repeat(np.arange(len(rows)), lengths)
-    entries = np.arange(len(owners)) + (vectors.starts[rows] - np.cumsum(lengths) + lengths)[owners]
+    entries = vectors.entries(rows)
     words = vectors.ids[entries]
     weights = vectors.weights[entries] * idf[words]
     norms = np.sqrt(np.bincount(owners, weights**2, len(rows)))

@@ -26,9 +26,13 @@ Outcome = tuple[str, list[tuple[float, int]], float, float]  # query id, hits, s
 
 def usual_systems(*cluster_shares: float) -> dict[str, dict[str, Any] | None]:
     """Stock Whoosh, then our search without and with expansion, then cluster-first at each share."""
-    systems: dict[str, dict[str, Any] | None] = {"whoosh": None, "unexpanded": {"expand": False}, "expanded": {}}
+    systems: dict[str, dict[str, Any] | None] = {"whoosh": None, "unexpanded": {"expand": False}}
+    systems["expanded"] = {"expand": True}
     for share in cluster_shares:
-        systems["cluster-first" + (f" {share:g}" if len(cluster_shares) > 1 else "")] = {"cluster_share": share}
+        systems["cluster-first" + (f" {share:g}" if len(cluster_shares) > 1 else "")] = {
+            "expand": True,
+            "cluster_share": share,
+        }
     return systems
 
 

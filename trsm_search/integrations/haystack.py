@@ -2,13 +2,13 @@
 
 import copy
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from whoosh import qparser, query, searching
 from whoosh.highlight import ContextFragmenter
 
-from trsm_search.errors import MissingExtraError, OptionError
+from trsm_search.errors import MissingExtraError, OptionError, StoredFileError
 from trsm_search.model.settings import Settings
 from trsm_search.plugin import upkeep
 from trsm_search.plugin.cluster_fields import LEAF, TOP, SchemaWithClusters
@@ -73,7 +73,7 @@ class _Request:
 class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
     def __init__(self, connection_alias: str, **connection_options: Any) -> None:
         super().__init__(connection_alias, **connection_options)
-        self.options = _checked(connection_options.get("TRSM", {}), connection_alias)
+        self.options = _checked(connection_options, connection_alias)
         self._awaited = 0  # objects still to come before an index that was empty is full
 
     def setup(self) -> None:
@@ -91,6 +91,17 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         aliases = {name: [f"{name}_exact"] for name in self.parser.schema.cluster_fields}
         self.parser.add_plugin(qparser.FieldAliasPlugin(aliases))
         self.setup_complete = True
+
+    def delete_index(self) -> None:
+        """Haystack deletes the whole directory, in which the thesaurus's edits and the clusters' names may be."""
+        curation = {}
+        with suppress(StoredFileError):
+            curation = dict(self.ready_index().mirror.own_config.document())
+        curation.pop("settings", None)
+        super().delete_index()
+        if curation and "config" not in self.options:
+            with self.index.mirror.locked(self.index):
+                self.index.mirror.own_config.edit(lambda document: document.update(curation))
 
     def ready_index(self) -> Any:
         if not self.setup_complete:
@@ -189,7 +200,10 @@ def _among(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
     return {name: options[name] for name in names if name in options}
 
 
-def _checked(options: Any, alias: str) -> dict[str, Any]:
+def _checked(connection: dict[str, Any], alias: str) -> dict[str, Any]:
+    options, expand = connection.get("TRSM", {}), connection.get("EXPAND")
+    if expand not in (None, True, False):
+        raise ImproperlyConfigured(f"HAYSTACK_CONNECTIONS[{alias!r}]['EXPAND'] must be True or False, not {expand!r}.")
     try:
         if not isinstance(options, dict):
             raise OptionError("The value", "a dict", options)
@@ -199,4 +213,4 @@ def _checked(options: Any, alias: str) -> dict[str, Any]:
         Settings(**_among(options, LEARNING_OPTIONS))
     except OptionError as error:
         raise ImproperlyConfigured(f"HAYSTACK_CONNECTIONS[{alias!r}]['TRSM']: {error}") from None
-    return options
+    return options if expand is None else options | {"expand": expand}

@@ -7,13 +7,14 @@ import numpy as np
 
 from trsm_search.arrays import Array, Lists, frozen
 from trsm_search.lazy import lazy
-from trsm_search.model.records import Model, Segment
+from trsm_search.model.records import NO_ROW, Model, Segment
 from trsm_search.model.settings import Settings
 from trsm_search.ranking.corpus import Block, Corpus
 from trsm_search.ranking.expansion import Ranker
 from trsm_search.ranking.matching import no_postings
 from trsm_search.ranking.selection import leaf_weights
 from trsm_search.thesaurus.strongest import joined
+from trsm_search.thesaurus.support import Population
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -36,6 +37,9 @@ class Collection:
         new_ids = [self._numbered(segment) for segment in segments]
         self._new_terms = list(self._new_ids)
         self.word_count = self._known + len(self._new_ids)
+        # Whoosh counts deleted documents, whose new words a record leaves out. Below this id, our counts are its own.
+        is_whole = not self._new_ids or all(segment.rows.min(initial=0) != NO_ROW for segment in segments)
+        self.counted_words = self.word_count if is_whole else self._known
 
         self.frequencies = np.zeros(self.word_count * self.field_count, np.int32)
         for segment, ids in zip(segments, new_ids, strict=True):
@@ -84,6 +88,24 @@ class Collection:
             sizes = np.diff(part.starts)
             held[part.rows[np.repeat(np.arange(len(sizes)) % self.field_count == number, sizes)]] = True
         return np.flatnonzero(held).astype(np.int32)
+
+    def population(self, counted: Array) -> Population:
+        """Some rows, as the documents among which learned pairs are tested again."""
+        holders = np.zeros(self.word_count, np.int32)
+        for block, first in ((self.corpus.base, 0), (self.corpus.tail, self.model.rows)):
+            left_out = np.flatnonzero(~counted[first : first + block.vectors.size])
+            holders[: block.postings.size] += np.diff(block.postings.starts).astype(np.int32)
+            holders -= np.bincount(block.vectors.ids[block.vectors.entries(left_out)], minlength=len(holders)).astype(
+                np.int32
+            )
+        postings = self.corpus.base.postings, self.corpus.tail.postings
+        size, theta = int(np.count_nonzero(counted)), self.model.relation.theta
+        return Population(*postings, counted, holders, size, theta, self.settings.preset != "paper")
+
+    @lazy
+    def numbers(self) -> Array:
+        """By word of the model: whether it is a bare number."""
+        return self.model.vocabulary.numbers()
 
     @lazy
     def leaf_of(self) -> Array:

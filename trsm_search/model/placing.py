@@ -1,5 +1,7 @@
 """Fitting a Whoosh segment to the model: documents are recognised, or else placed in the tree."""
 
+from itertools import compress
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -23,17 +25,20 @@ class Fitter:
         self.model, self.lengths = model, matrix.lengths
         self.weights = renumbered(matrix.weights, ids, model.vocabulary.size + len(new), matrix.field_count)
         self.twins = _twins(model, fingerprints(self.weights, matrix.lengths))
-        frequencies = np.bincount(matrix.weights.indices, minlength=matrix.weights.shape[1])
-        held = np.flatnonzero(frequencies)
-        self.new_words = Vocabulary.of([matrix.words[word] for word in new])
-        self.keys = frozen(key_table(ids, matrix.field_count)[held], np.int32)
-        self.frequencies = frozen(frequencies[held], np.int32)
+        self.frequencies = np.bincount(self.weights.indices, minlength=self.weights.shape[1])
+        self.new_terms = [matrix.words[word] for word in new]
         self._last: Segment | None = None
 
-    def record(self, live: Array, taken: Array) -> Segment:
-        """`live` marks the live documents, and `taken` the base rows that others stand for. Nothing else decides it."""
+    def record(self, live: Array, learnable: Array, taken: Array) -> Segment:
+        """The segment's record, which follows from these three masks alone.
+
+        Args:
+            live: By docnum, the documents that are not deleted.
+            learnable: By docnum, those that may be taken for a document that the model learned from.
+            taken: By base row, those that other segments' documents have been taken for.
+        """
         model, last = self.model, self._last
-        rows = _free_rows(model, np.where(live, self.twins, NO_ROW), taken)
+        rows = _free_rows(model, np.where(live & learnable, self.twins, NO_ROW), taken)
         own = np.flatnonzero(live & (rows == NO_ROW))
         rows[own] = model.rows + np.arange(len(own))
         if last and np.array_equal(last.rows, rows):
@@ -45,22 +50,24 @@ class Fitter:
             neighbours, anchors = place(model, weights)
             copied = self.twins[own] != NO_ROW
             anchors[copied] = model.fingerprints.rows[self.twins[own][copied]]
+
+        # A new word that only deleted documents hold is left out, so that it does not outlast Whoosh's copy of it.
+        known, field_count = model.vocabulary.size, len(model.fields)
+        kept = np.arange(known + len(self.new_terms)) < known
+        kept[weights.indices // field_count] = True
+        new_keys = key_table(kept.cumsum() - 1, field_count)
+        keys = np.flatnonzero(self.frequencies * kept.repeat(field_count))
         self._last = record = Segment(
             rows=frozen(rows, np.int32),
-            new_words=self.new_words,
-            keys=self.keys,
-            frequencies=self.frequencies,
-            terms=Lists.from_matrix(weights),
+            new_words=Vocabulary.of(list(compress(self.new_terms, kept[known:]))),
+            keys=frozen(new_keys[keys], np.int32),
+            frequencies=frozen(self.frequencies[keys], np.int32),
+            terms=Lists.of(weights.indptr, new_keys[weights.indices], weights.data),
             lengths=frozen(self.lengths[own], np.uint8),
             neighbours=neighbours,
             anchors=frozen(anchors, np.int32),
         )
         return record
-
-
-def fit_segment(model: Model, matrix: TermMatrix, live: Array, taken: Array) -> Segment:
-    """The record of a segment that is fitted only once."""
-    return Fitter(model, matrix).record(live, taken)
 
 
 def place(model: Model, weights: csr_array) -> tuple[Lists, Array]:

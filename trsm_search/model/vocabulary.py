@@ -37,6 +37,12 @@ class Vocabulary(NamedTuple):
         text = self.text.tobytes()
         return [text[start:stop] for start, stop in pairwise(self.starts.tolist())]
 
+    def numbers(self) -> Array:
+        """By word: whether it has no letter, as "1999" and "3.5" have none. Such terms sort before all others."""
+        count = int(self.prefixes.searchsorted(np.uint64(ord("A") << 56)))
+        letters = np.append(0, np.cumsum(self.text[: self.starts[count]] >= ord("A")))
+        return np.pad(np.diff(letters[self.starts[: count + 1]]) == 0, (0, self.size - count))
+
     def find(self, term: bytes) -> int:
         """A term's id, or UNKNOWN."""
         prefixes, prefix = self.prefixes.data, int.from_bytes(term[:8].ljust(8, b"\0"))
@@ -44,6 +50,9 @@ class Vocabulary(NamedTuple):
         if word + 1 < len(prefixes) and prefixes[word + 1] == prefix:
             word = bisect_left(range(len(prefixes)), term, word, bisect_right(prefixes, prefix, word), key=self.term)
         return word if word < len(prefixes) and self.term(word) == term else UNKNOWN
+
+    def holds(self, term: bytes) -> bool:
+        return self.find(term) != UNKNOWN
 
     def find_all(self, terms: Sequence[bytes]) -> Array:
         """The id of each term, or UNKNOWN."""

@@ -32,17 +32,21 @@ OPEN_ATTEMPTS = 10
 class Index(whoosh_index.FileIndex):
     """A Whoosh index in every respect. Get one from `augment`, `attach` or `open_dir`."""
 
-    def __init__(self, ix: Any, *, config: PathLike | None = None, strict: bool = False) -> None:
+    def __init__(
+        self, ix: Any, *, config: PathLike | None = None, strict: bool = False, expand: bool | None = None
+    ) -> None:
         if not isinstance(ix, whoosh_index.FileIndex):
             raise OptionError("The index", "a Whoosh index (open_dir takes a directory)", ix)
         self.whoosh_index: Any = ix.whoosh_index if isinstance(ix, Index) else ix
         self.storage, self.indexname, self._schema = ix.storage, ix.indexname, ix._schema
         self.config = str(Path(config).resolve()) if config is not None else getattr(ix, "config", None)
-        self.strict = strict
+        if expand not in (None, True, False):
+            raise OptionError("expand", "True or False", expand)
+        self.strict, self.expand = strict, getattr(ix, "expand", None) if expand is None else expand
         self.mirror = mirror_of(ix)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), config=self.config, strict=self.strict), (self.whoosh_index,)
+        return partial(type(self), config=self.config, strict=self.strict, expand=self.expand), (self.whoosh_index,)
 
     @property
     def status(self) -> Status:
@@ -78,7 +82,9 @@ class Index(whoosh_index.FileIndex):
         reader = self.reader()
         try:
             self._report(reader.view)
-            return Searcher(reader, fromindex=self, **options)
+            return Searcher(
+                reader, fromindex=self, **options if self.expand is None else {"expand": self.expand} | options
+            )
         except BaseException:
             reader.close()
             raise
@@ -140,7 +146,7 @@ class Index(whoosh_index.FileIndex):
     def edit_config(self, change: Callable[[Document], None]) -> None:
         """Change the curation, wherever it is kept."""
         with self.mirror.locked(self):
-            self.mirror.config_file(self.config, self.mirror.store.manifest()).edit(change)
+            self.mirror.config_to_change(self.config, self.mirror.store.manifest()).edit(change)
 
     def _read_toc(self) -> Any:
         return _despite_commits(super()._read_toc)
@@ -170,6 +176,7 @@ def augment(
     similarity: str | None = None,
     config: PathLike | None = None,
     strict: bool = False,
+    expand: bool | None = None,
     progress: Progress = silent,
 ) -> Index:
     """Learn a thesaurus and clusters from a Whoosh index, store them beside it, and return the index with them.
@@ -187,6 +194,7 @@ def augment(
         similarity: For the paper preset, "cosine", "dice" or "jaccard".
         config: A TOML file that keeps settings, thesaurus edits and cluster names outside the index directory.
         strict: Make the returned index raise, not fall back to plain Whoosh, when our files are unusable.
+        expand: As for `attach`. It is not stored.
         progress: Called with (stage, done, total) as the work goes on.
     """
     given = {"fields": fields, "theta": theta, "preset": preset, "prefix": prefix, "sigma": sigma}
@@ -203,19 +211,22 @@ def augment(
         changes["given_thesaurus"] = hasattr(thesaurus, "edges")
         if not changes["given_thesaurus"] and thesaurus != "learn":
             raise OptionError("thesaurus", 'a networkx graph or "learn"', thesaurus)
-    index = Index(ix, config=config, strict=strict)
+    index = Index(ix, config=config, strict=strict, expand=expand)
     with index.mirror.locked(index):
         upkeep.learn(index, changes, thesaurus if changes.get("given_thesaurus") else None, progress)
     return index
 
 
-def attach(ix: Any, *, config: PathLike | None = None, strict: bool = False) -> Index:
+def attach(ix: Any, *, config: PathLike | None = None, strict: bool = False, expand: bool | None = None) -> Index:
     """A Whoosh index with the model that `augment` stored for it.
 
     If our files are missing, damaged or too new, this logs a warning and the index behaves as plain Whoosh, with the
     cause in its `status`. With `strict=True` it raises instead.
+
+    `expand` is the default of every search. Left out, `search` returns Whoosh's documents in our order. With True,
+    related documents follow them; with False, the order is Whoosh's too.
     """
-    index = Index(ix, config=config, strict=strict)
+    index = Index(ix, config=config, strict=strict, expand=expand)
     try:
         index.mirror.config_file(index.config, index.mirror.store.load().manifest).load()
     except StoredFileError as error:
@@ -233,10 +244,11 @@ def open_dir(
     *,
     config: PathLike | None = None,
     strict: bool = False,
+    expand: bool | None = None,
 ) -> Index:
     """Whoosh's `open_dir`, then `attach`."""
     ix = _despite_commits(lambda: whoosh_index.open_dir(os.fspath(dirname), indexname, readonly, schema))
-    return attach(ix, config=config, strict=strict)
+    return attach(ix, config=config, strict=strict, expand=expand)
 
 
 def _despite_commits(read: Callable[[], Any], pause: float = 0.0) -> Any:

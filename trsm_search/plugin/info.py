@@ -3,7 +3,18 @@
 from typing import Any
 
 from trsm_search.plugin.status import drift, status_of
+from trsm_search.reading.fields import running_text_field
 from trsm_search.storage.formats import FORMAT
+
+
+def reader_relaxes(reader: Any) -> list[str]:
+    """The fields in which a parsed query's word may be relaxed when it is asked for there alone."""
+    stored = reader.view.stored
+    if stored.settings.fields:
+        return list(stored.model.fields)
+    if "running_text" not in stored.manifest:  # format 1
+        stored.manifest["running_text"] = running_text_field(reader, stored.model.fields)
+    return list(filter(None, [stored.manifest["running_text"]]))
 
 
 def info_of(reader: Any) -> dict[str, Any]:
@@ -14,6 +25,7 @@ def info_of(reader: Any) -> dict[str, Any]:
     manifest, settings, model = view.stored.manifest, view.stored.settings, view.stored.model
     return info | {
         "fields": model.fields,
+        "relaxed_fields": reader_relaxes(reader),
         "preset": settings.preset,
         "theta": model.relation.theta,
         "learned_from": model.rows,

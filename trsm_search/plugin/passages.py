@@ -13,6 +13,8 @@ TITLE_CHARACTERS = 160
 LEAD_IN = 70  # at most this much comes before a snippet's first mark
 TITLE_FIELDS = ("title", "subject", "name", "heading")
 
+Kinds = dict[str, dict[bytes, str]]  # by field and term: the kind of its mark
+
 
 class Piece(NamedTuple):
     """Text and marks are kept apart, so that no document can pass its text off as a mark."""
@@ -34,7 +36,7 @@ class Passage(NamedTuple):
     title: list[Piece]
     snippet: list[Piece]
     matched: list[str]  # the typed words that the document holds, as it spells them
-    added: list[str]  # the added ones, heaviest first
+    added: list[str]  # in a related document, the words that stood in for typed ones, heaviest first
 
 
 def document_id(stored: dict[str, Any], schema: Any, docnum: int) -> str:
@@ -80,16 +82,17 @@ class Marker:
     def __init__(self, searcher: Any, results: Any = None) -> None:
         self.searcher = searcher
         self.chains: dict[str, Analysis] = {name: chain for chain in searcher.planner.chains for name in chain.names}
-        self.added: list[bytes] = [] if results is None else results.added_terms
-        self.kinds: dict[str, dict[bytes, str]] = {name: {} for name in self.chains}
+        self.results = results
+        self.typed: dict[str, dict[bytes, str]] = {name: {} for name in self.chains}
         for field, term in () if results is None else sorted(results.query_terms(expand=True)):
-            if field in self.kinds:
-                self.kinds[field][term] = "added" if term in self.added else "typed"
+            if field in self.typed:
+                self.typed[field][term] = "typed"
 
     def passage(self, docnum: int) -> Passage:
         stored = self.searcher.stored_fields(docnum)
         texts = {name: stored[name] for name in self.chains if isinstance(stored.get(name), str)}
-        marks = {name: list(self.marks(name, text)) for name, text in texts.items()}
+        kinds = self._kinds(docnum)
+        marks = {name: self._marks(name, text, kinds) for name, text in texts.items()}
         heading = title_field(stored) or ""
         title = excerpt(title_of(stored), marks.get(heading, []), 0, TITLE_CHARACTERS)
         bodies = [name for name in texts if name != heading]
@@ -101,33 +104,34 @@ class Marker:
             for mark in marks[name]:
                 word = text[mark.start : mark.stop]
                 words.setdefault(mark.term, word.lower() if mark.term == mark.term.lower() else word)
-        for term in self._held(docnum, [name for name in self.chains if name not in texts]):
+        for term in self._held(docnum, {name: kinds[name] for name in self.chains if name not in texts}):
             words.setdefault(term, term.decode(errors="replace"))
-        added = [words.pop(term) for term in self.added if term in words]
+        added = [words.pop(term) for _, term in self._stand_ins(docnum) if term in words]
         name = document_id(stored, self.searcher.schema, docnum)
         return Passage(docnum, name, title, snippet, list(words.values()), added)
 
-    def marked(self, field: str, text: str) -> list[Piece]:
+    def marked(self, docnum: int, field: str, text: str) -> list[Piece]:
         """The whole of a field's text."""
-        return _pieces(text, self.marks(field, text), 0, len(text))
+        return _pieces(text, self._marks(field, text, self._kinds(docnum)), 0, len(text))
 
-    def marks(self, field: str, text: str) -> Iterator[Mark]:
-        kinds = self.kinds.get(field)
-        if not kinds:
-            return
-        chain = self.chains[field]
-        for chunk in re.finditer(r"\S+" if chain.by_chunk else r"(?s).+", text):
-            # The analyzer is slow, and `forms` remembers its answers.
-            if not chain.by_chunk or any(form.term in kinds for form in chain.forms(chunk[0])):
-                for token in chain.field.analyzer(chunk[0], chars=True, positions=True, mode="index"):
-                    if (term := chain.field.to_bytes(token.text)) in kinds:
-                        yield Mark(chunk.start() + token.startchar, chunk.start() + token.endchar, term, kinds[term])
+    def _stand_ins(self, docnum: int) -> list[tuple[str, bytes]]:
+        return [] if self.results is None else self.results.stand_ins(docnum)
 
-    def _held(self, docnum: int, fields: list[str]) -> Iterator[bytes]:
+    def _kinds(self, docnum: int) -> Kinds:
+        added = self._stand_ins(docnum)
+        return {
+            name: {term: "added" for field, term in added if field == name} | self.typed[name] for name in self.typed
+        }
+
+    def _marks(self, field: str, text: str, kinds: Kinds) -> list[Mark]:
+        tokens = self.chains[field].tokens(text) if kinds[field] else []
+        return [Mark(start, stop, term, kinds[field][term]) for term, start, stop in tokens if term in kinds[field]]
+
+    def _held(self, docnum: int, kinds: Kinds) -> Iterator[bytes]:
         """Where no text is stored, the postings still tell which terms a document has."""
         view = self.searcher.view
         row = view.snapshot.rows[docnum : docnum + 1]
-        return (term for field in fields for term in self.kinds[field] if among(row, view.rows_holding(field, term))[0])
+        return (term for field in kinds for term in kinds[field] if among(row, view.rows_holding(field, term))[0])
 
 
 def _worth(marks: Iterable[Mark]) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from whoosh import matching, reading
+from whoosh import matching, reading, searching
 
 from trsm_search.plugin.cluster_fields import ClusterColumnReader, Places, SchemaWithClusters
 from trsm_search.reading.mapped import mapped
@@ -78,7 +78,7 @@ def open_reader(
     mirror: Mirror, config_path: str | None, storage: Any, schema: Any, segments: list[Any], generation: int
 ) -> Any:
     """A reader of some segments, as Whoosh would make it, with our view of them as its `view`."""
-    view = View(mirror, schema, config_path)
+    view = View(mirror, schema, config_path, _matching)
     schema, storage = SchemaWithClusters(schema, view.prefix, view.stored is not None), mapped(storage)
     readers = [SegmentReader(storage, schema, segment, generation, view) for segment in segments]
     if len(readers) == 1:
@@ -86,3 +86,11 @@ def open_reader(
     reader = reading.MultiReader(readers, generation=generation) if readers else reading.EmptyReader(schema)
     reader.view = view
     return reader
+
+
+def _matching(view: View, q: Any) -> Any:
+    """The documents that a query matches in a view of one segment, which has no model."""
+    from trsm_search.plugin.search.planning import Planner
+
+    searcher = searching.Searcher(view.readers[0], closereader=False)
+    return Planner(searcher, view).rows(q)

@@ -13,6 +13,7 @@ from trsm_search.building import updating
 from trsm_search.errors import NotAugmentedError, TrsmError
 from trsm_search.plugin.status import DRIFT_LIMIT, drift
 from trsm_search.progress import Progress, silent
+from trsm_search.reading.postings import segment_id_of
 from trsm_search.reading.view import View
 
 if TYPE_CHECKING:
@@ -49,13 +50,13 @@ def update(ix: "Index", progress: Progress, *, may_learn: bool = True, drift_lim
     learn(ix, changes, None, progress, provisional=True)
 
 
-def after_commit(ix: "Index", before: int) -> None:
-    """The application's commit has succeeded, whatever happens here. It kept `before` of the earlier documents."""
+def after_commit(ix: "Index", before: list[Any], added: int) -> None:
+    """The application's commit has succeeded, whatever happens here. It added documents to the segments `before`."""
     with never_failing(ix):
         segments = ix._segments()
         count = sum(segment.doc_count() for segment in segments)
-        may_learn = count <= SMALL_INDEX or count - before >= updating.DEFERRED_DOCUMENTS
-        if _is_due(ix, segments, count if may_learn else 0):
+        may_learn = count <= SMALL_INDEX or count - sum(s.doc_count() for s in before) >= updating.DEFERRED_DOCUMENTS
+        if _is_due(ix, segments, count if may_learn else 0) or _may_have_dropped(ix, before, added, segments):
             with ix.mirror.locked(ix, wait=False) as had:
                 if had:
                     update(ix, silent, may_learn=may_learn)
@@ -83,6 +84,19 @@ def _is_due(ix: "Index", segments: list[Any], learnable: int) -> bool:
     seen = stored.model.rows + stored.manifest["left_out"]
     outgrown = stored.manifest["provisional"] and learnable * (1 - DRIFT_LIMIT) > seen
     return outgrown or updating.is_due(list(stored.segments), segments)
+
+
+def _may_have_dropped(ix: "Index", before: list[Any], added: int, after: list[Any]) -> bool:
+    """Whether a merge may have dropped a document whose words we have stored. Most merges drop none."""
+    stored = set(map(segment_id_of, ix.mirror.store.load().segments))
+    earlier, now = ({segment.segment_id() for segment in segments} for segments in (before, after))
+    was_whole = stored <= earlier or earlier == ix.mirror.lossless
+    grown = sum(s.doc_count_all() for s in after) - sum(s.doc_count_all() for s in before)
+    kept_all = grown >= added and not any(s.has_deletions() for s in before if s.segment_id() not in now)
+    if stored <= now or (was_whole and kept_all):
+        ix.mirror.lossless = now
+        return False
+    return True
 
 
 def _is_open_to_learning(view: View) -> bool:

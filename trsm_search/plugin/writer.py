@@ -17,9 +17,9 @@ class _Updating:
         return self.trsm_index.reader_of(self.schema, self.segments, self.generation)
 
     def commit(self: Any, *arguments: Any, **options: Any) -> None:
-        before = sum(segment.doc_count() for segment in self.segments)
+        before, added = list(self.segments), self.docnum
         super().commit(*arguments, **options)  # type: ignore[misc]
-        upkeep.after_commit(self.trsm_index, before)
+        upkeep.after_commit(self.trsm_index, before, added)
 
 
 def updating(writer: Any, index: Any) -> Any:

@@ -16,6 +16,7 @@ from trsm_search.progress import Progress
 from trsm_search.reading.fields import CLUSTER_FIELDS, WRITTEN_MARK, check_prefix, written_names
 from trsm_search.reading.postings import segment_id_of
 from trsm_search.reading.view import View
+from trsm_search.storage.access import grant
 
 if TYPE_CHECKING:
     from trsm_search.plugin.index import Index
@@ -35,14 +36,17 @@ def write_cluster_fields(ix: "Index", timeout: float, progress: Progress) -> Non
     except OSError as error:
         raise WriteError(folder.directory, error.strerror or error) from error
     writer._cleanup_on_error = lambda: None  # whoosh3 would release the lock before the copies are removed
+    access = folder.access("")
     try:
         with ix.viewing() as view:
             segments = _copies(view, writer, progress)
             assert view.stored
-            stored, records = view.stored, ix.mirror.fit(view.stored, view.readers, view.leaves)
+            stored, records = view.stored, ix.mirror.fit(view.stored, view)
         for segment in segments:  # Whoosh is about to delete the originals, and syncs nothing itself
             for name in segment.list_files(ix.storage):
                 folder.sync(name)
+                if access:
+                    grant(folder.path(name), access)
         writer.commit(mergetype=lambda writer, old: segments)
     except OSError as error:
         raise WriteError(folder.directory, error.strerror or error) from error

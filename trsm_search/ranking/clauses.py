@@ -20,13 +20,14 @@ class Bare(NamedTuple):
 class AnyOf:
     """A union. A row scores the sum of what it matches."""
 
-    __slots__ = ("bare", "boosts", "keys", "nested")
+    __slots__ = ("bare", "boosts", "is_text", "keys", "nested")
 
     def __init__(self, *nested: "Nested") -> None:
         self.keys: list[int] = []
         self.boosts: list[float] = []  # one for each key
         self.nested: list[Nested] = list(nested)
         self.bare: list[Bare] = []  # a note of which words above may be relaxed
+        self.is_text = False  # whether those are free text, and so surely no permission
 
     def changed(self, change: Callable[["AllOf"], "AllOf"]) -> "AnyOf":
         """A copy in which each nested conjunction is changed."""
@@ -116,19 +117,29 @@ def bare_words(clause: AllOf) -> list[Bare]:
     return words
 
 
-def relaxed(clause: AllOf, add_members: Callable[[Bare, AnyOf], None]) -> AllOf:
+Relaxable: TypeAlias = Callable[[AnyOf], list[Bare]]  # picks those of a union's bare words that may be relaxed
+
+
+def relaxed(clause: AllOf, relaxable: Relaxable, add_members: Callable[[Bare, AnyOf], None]) -> AllOf:
     """The clause with each bare word replaced by "that word or one of its close members"."""
     required = []
     for union in clause.required:
-        required.append(union.changed(lambda inner: relaxed(inner, add_members)))
-        for word in union.bare:
+        required.append(union.changed(lambda inner: relaxed(inner, relaxable, add_members)))
+        for word in relaxable(union):
             add_members(word, required[-1])
     return clause.requiring(required)
 
 
-def binding(clause: AllOf) -> AllOf:
+def binding(clause: AllOf, relaxable: Relaxable) -> AllOf:
     """What is left to demand when every bare word counts as matched: permissions, phrases, NOT and the like."""
-    return clause.requiring([union.changed(binding) for union in clause.required if not union.bare])
+    fixed = (union for union in clause.required if not relaxable(union))
+    return clause.requiring([union.changed(lambda inner: binding(inner, relaxable)) for union in fixed])
+
+
+def requires_every_word(clause: AllOf) -> bool:
+    """Whether each match holds every bare word, so that nothing can stand in for one."""
+    unions = clause.required
+    return clause.optional is None and all(not u.nested and len({word.term for word in u.bare}) <= 1 for u in unions)
 
 
 def _nested(part: AllOf | Several, scoring: Scoring, visible: Array, ranges: Array) -> Matches:

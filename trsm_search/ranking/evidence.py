@@ -9,9 +9,8 @@ import numpy as np
 from numba.extending import register_jitable
 
 from trsm_search.arrays import Array, Lists
+from trsm_search.places import best_places, locate, seek
 from trsm_search.ranking.corpus import Typed
-from trsm_search.ranking.matching import seek
-from trsm_search.ranking.places import best_places, locate
 
 CLASS_MEMBERS = 20  # of each typed word's class, strongest first, may stand in for it
 HALF_STAND_IN = 0.5  # the sum of strength * impact that is worth half of the typed word

@@ -1,6 +1,5 @@
 """The default preset's ranking. docs/ranking.md explains the steps and measures what each is worth."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -8,17 +7,16 @@ from numba.extending import register_jitable
 
 from trsm_search.arrays import Array, Lists
 from trsm_search.compiled import kernel
+from trsm_search.places import best_places, locate, row_index
 from trsm_search.ranking import evidence
 from trsm_search.ranking.corpus import Corpus, Typed
 from trsm_search.ranking.evidence import Recipe
 from trsm_search.ranking.matching import Matches
-from trsm_search.ranking.places import best_places, row_index
 from trsm_search.ranking.selection import nearness
 
 HEAD = 256  # only this many of the best matches are read, so the costly steps do not grow with the index
 NARROWED_HEAD = 64  # cluster-first search is after a quick first page
 LENDERS = 48
-WORDS_TOLD = 10  # of each kind; lighter ones would only clutter explanations and highlights
 
 _NO_IDS, _NO_WEIGHTS = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
@@ -32,19 +30,8 @@ class Reranking(NamedTuple):
     lenders: Array = _NO_IDS  # the rows that lend to their neighbours
     lent: Array = _NO_WEIGHTS
     typed_weights: Array = _NO_WEIGHTS  # empty if nothing stood in for the typed words
-
-    def heaviest(self, typed: Typed) -> Counter[int]:
-        """The heaviest stand-ins and feedback words, with their weights against 1 for the heaviest typed word."""
-        unit = float(self.typed_weights.max(initial=1e-30))
-        stand_ins, feedback = Counter[int](), Counter[int]()
-        for at, weight in enumerate(self.typed_weights.tolist()):
-            members, strengths = (part[: evidence.CLASS_MEMBERS] for part in typed.classes.at(at))
-            credits = weight / unit * strengths / (strengths + evidence.HALF_STAND_IN)
-            stand_ins.update(dict(zip(members.tolist(), credits.tolist(), strict=True)))
-        feedback.update(dict(zip(self.words.tolist(), (self.weights / unit).tolist(), strict=True)))
-        for word in (*typed.words.tolist(), *typed.banned.tolist()):
-            del stand_ins[word], feedback[word]
-        return Counter(dict(stand_ins.most_common(WORDS_TOLD))) + Counter(dict(feedback.most_common(WORDS_TOLD)))
+    head: Array = _NO_IDS  # the rows whose words were read
+    covered: Array = _NO_WEIGHTS  # for each row, the share of the query that it holds or has stand-ins for
 
 
 class Ranker:
@@ -67,9 +54,9 @@ class Ranker:
         head_size = NARROWED_HEAD if narrowed else HEAD
         return Reranking(*_score(self.corpus, self.recipe, typed, *matches, by_words, head_size, True, *nothing))
 
-    def score_related(self, typed: Typed, reranking: Reranking, related: Matches, by_words: Array) -> Array:
+    def score_related(self, typed: Typed, reranking: Reranking, related: Matches, by_words: Array) -> Reranking:
         """Scores for rows that match only through close members, with the feedback and lenders of the matches."""
-        return _score(self.corpus, self.recipe, typed, *related, by_words, HEAD, False, *reranking[1:5])[0]
+        return Reranking(*_score(self.corpus, self.recipe, typed, *related, by_words, HEAD, False, *reranking[1:5]))
 
 
 @kernel
@@ -86,7 +73,7 @@ def _score(
     added_weights: Array,
     lenders: Array,
     lent: Array,
-) -> tuple[Array, Array, Array, Array, Array, Array]:
+) -> tuple[Array, ...]:
     """The fields of a Reranking. Matches choose their own feedback words and lenders; other rows are given them."""
     base, tail, count = corpus.base, corpus.tail, len(rows)
     weights = evidence.typed_weights(typed, corpus.idf, corpus.burstiness, recipe)
@@ -116,8 +103,10 @@ def _score(
         added, added_weights = evidence.feedback_words(starts, words, impacts, head_scores, corpus.idf, typed.banned)
     made_up, feedback = evidence.read_documents(starts, words, impacts, typed, weights, added, added_weights)
     scale = recipe.feedback * evidence.largest(head_scores) / evidence.largest(feedback) if are_matches else 1.0
+    shares = covered / np.float32(whole)
     for at, place in enumerate(head):
         credit = recipe.thesaurus * made_up[at]
+        shares[place] += made_up[at] / whole
         coverage = floor + slope * min(covered[place] + credit, whole)
         head_scores[at] = scores[place] = (own[place] + credit) * coverage + scale * feedback[at]
 
@@ -135,8 +124,34 @@ def _score(
     for place in range(count):
         final[place] += shrink * np.sqrt(np.float64(scores[place]) ** 2 + recipe.neighbours * borrowed[place])
     if are_matches:
+        for borrowers in (base.borrowers, tail.borrowers):
+            _keep_lenders_ahead(borrowers, lenders, lent, index, final, totals, covered, whole)
         _keep_first(final, whoosh, covered, whole)
-    return final, added, added_weights, lenders, lent, weights
+    return final, added, added_weights, lenders, lent, weights, head_rows, shares
+
+
+@register_jitable
+def _keep_lenders_ahead(
+    borrowers: Lists,
+    lenders: Array,
+    lent: Array,
+    index: Array,
+    final: Array,
+    before: Array,
+    covered: Array,
+    whole: float,
+) -> None:
+    """A match with every typed word is not overtaken by a neighbour that lacks one and had borrowed from it.
+
+    Two near-twins would otherwise end up level, as "Windows 10 setup" and "Windows 11 setup" do.
+    """
+    for at, lender in enumerate(lenders):
+        _, place = locate(index, lender)
+        if covered[place] > 0.999 * whole and lender < len(borrowers.starts) - 1:
+            for row in borrowers.ids[borrowers.starts[lender] : borrowers.starts[lender + 1]]:
+                matched, other = locate(index, row)
+                if matched and covered[other] <= 0.999 * whole and before[other] < before[place]:
+                    final[other] = min(final[other], final[place] - 0.01 * lent[at])
 
 
 @register_jitable
@@ -151,7 +166,7 @@ def _keep_first(scores: Array, whoosh: Array, covered: Array, whole: float) -> N
         if whoosh[place] >= top:
             own = scores[place] if covered[place] > 0.999 * whole else -np.inf
             top, kept = whoosh[place], max(own, kept) if whoosh[place] == top else own
-    if -np.inf < kept < best:
+    if -np.inf < kept <= best and (kept < best or (whoosh[scores == best] < top).any()):
         for place in range(len(scores)):
             if whoosh[place] == top and scores[place] == kept:
                 scores[place] = best + 0.01 * abs(best)

@@ -7,7 +7,7 @@ from numba.extending import register_jitable
 
 from trsm_search.arrays import Array, frozen
 from trsm_search.compiled import kernel
-from trsm_search.ranking.places import set_bits
+from trsm_search.places import seek, set_bits
 
 # Rows are scored this many at a time, so that the sums stay in the processor's cache.
 WINDOW = 16384
@@ -108,20 +108,6 @@ def share_a_row(rows: Array, others: Array) -> bool:
 
 def no_postings() -> Postings:
     return Postings(frozen([0], np.int64), frozen((), np.int32), frozen((), np.float32), frozen((), np.uint8))
-
-
-@register_jitable
-def seek(rows: Array, at: int, stop: int, row: int) -> int:
-    """The first place in rows[at:stop] that holds `row` or a later one. Nearby places are found soonest."""
-    step = 1
-    while at + step <= stop and rows[at + step - 1] < row:
-        at += step
-        step *= 2
-    while step > 1:
-        step //= 2
-        if at + step <= stop and rows[at + step - 1] < row:
-            at += step
-    return at
 
 
 @register_jitable

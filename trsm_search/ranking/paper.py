@@ -26,8 +26,8 @@ class PaperRanker:
     def rerank(self, typed: Typed, matches: Matches, by_words: Array, narrowed: bool = False) -> Reranking:
         return Reranking(self._scores(typed, matches, by_words))
 
-    def score_related(self, typed: Typed, reranking: Reranking, related: Matches, by_words: Array) -> Array:
-        return self._scores(typed, related, by_words)
+    def score_related(self, typed: Typed, reranking: Reranking, related: Matches, by_words: Array) -> Reranking:
+        return Reranking(self._scores(typed, related, by_words))
 
     def _scores(self, typed: Typed, found: Matches, by_words: Array) -> Array:
         count = max(self.row_count, found.rows.max(initial=0) + 1)

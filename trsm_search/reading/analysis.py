@@ -1,82 +1,124 @@
 """From text to the terms of the modelled fields, by the fields' own analyzers."""
 
+import copy
 import pickle
-from collections.abc import Callable, Hashable
-from functools import lru_cache, partial
+from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
 from inspect import isfunction
-from operator import methodcaller
 from typing import Any, NamedTuple
 
-from whoosh import analysis
+from whoosh import analysis, fields
 
-REMEMBERED_CHUNKS = 200_000
-# Filters that treat each token on its own, and what each does to its text. None drops the token.
-_TOKENWISE: dict[type, Callable[[Any], Callable[[str], str | None]]] = {
-    analysis.LowercaseFilter: lambda _: str.lower,
-    analysis.StripFilter: lambda _: str.strip,
-    analysis.CharsetFilter: lambda step: methodcaller("translate", step.charmap),
-    analysis.SubstitutionFilter: lambda step: partial(step.pattern.sub, step.replacement),
-    analysis.StopFilter: lambda step: partial(_unless_stopped, step),
-    analysis.StemFilter: lambda step: partial(_stemmed, step) if step.ignore else step._stem,
-}
-_TOKENWISE[analysis.PyStemmerFilter] = _TOKENWISE[analysis.StemFilter]
-_PROBE = "Alpha beta, gamma\tdelta\nepsilon 12 34"
+REMEMBERED_TOKENS = 200_000
+_NEW = object()
+# Each of these makes at most one token of each token, whatever comes before or after it. Subclasses may not.
+_TOKENWISE = (
+    analysis.LowercaseFilter,
+    analysis.StripFilter,
+    analysis.CharsetFilter,
+    analysis.SubstitutionFilter,
+    analysis.StopFilter,
+    analysis.StemFilter,
+    analysis.PyStemmerFilter,
+)
 
 
-class Form(NamedTuple):
+class Token(NamedTuple):
+    """A term, and where the text that it was made from starts and stops."""
+
     term: bytes
-    word: str  # as it was written
+    start: int
+    stop: int
 
 
 class Analysis:
-    """One analyzer, and the modelled fields that share it."""
+    """One analyzer, and the modelled fields that share it.
 
-    def __init__(self, field: Any, names: list[str], memo: dict[str, tuple[Form, ...]]) -> None:
+    Whoosh takes longer to analyse a query than we take to answer it. So where the analyzer is a regular expression and
+    then filters that look at one token at a time, the expression is run on the whole text and the filters' answer for
+    each token is remembered. Any other analyzer is simply called.
+    """
+
+    def __init__(self, field: Any, names: list[str], memo: dict[str, bytes | None]) -> None:
         self.field, self.names, self._memo = field, names, memo
-        self._tokenizer, *filters = getattr(field.analyzer, "items", [field.analyzer])
-        self.by_chunk = _treats_chunks_alone(self._tokenizer) and all(type(step) in _TOKENWISE for step in filters)
-        for step in filters:
+        is_chain = type(field.analyzer) is analysis.CompositeAnalyzer
+        steps: list[Any] = field.analyzer.items if is_chain else [field.analyzer]
+        tokenizer, self._filters = steps[0], steps[1:]
+        is_tokenwise = (
+            type(field) in (fields.TEXT, fields.KEYWORD)
+            and type(tokenizer) is analysis.RegexTokenizer
+            and not tokenizer.gaps
+            and all(type(step) in _TOKENWISE for step in self._filters)
+        )
+        self._find = tokenizer.expression.finditer if is_tokenwise else None
+        for step in self._filters:
             # Whoosh starts an empty cache of stems for every reader, and highlighting stems each word of each hit.
             if type(step) is analysis.StemFilter and step.cachesize and not step.lang and isfunction(step.stemfn):
                 step._stem = _remembering(step.stemfn)
-        self._steps = [_TOKENWISE[type(step)](step) for step in filters if self.by_chunk]
 
     def terms(self, text: str) -> list[bytes]:
         """The terms of a query's text."""
-        if not self.by_chunk:
+        if self._find is None:
             return [self.field.to_bytes(term) for term in self.field.process_text(text, mode="query")]
+        return [term for term in self._filtered([found[0] for found in self._find(text)]) if term is not None]
+
+    def tokens(self, text: str) -> list[Token]:
+        """The tokens of a document's text."""
+        if self._find is None:
+            found = self.field.analyzer(text, chars=True, positions=True, mode="index")
+            return [Token(self.field.to_bytes(token.text), token.startchar, token.endchar) for token in found]
+        found = list(self._find(text))
+        terms = self._filtered([each[0] for each in found])
+        return [Token(term, *each.span()) for term, each in zip(terms, found, strict=True) if term is not None]
+
+    def unstemmed(self) -> "Analysis":
+        """The same analysis without its stemming."""
+        field = copy.copy(self.field)
+        if type(field.analyzer) is analysis.CompositeAnalyzer:
+            steps = field.analyzer.items
+            field.analyzer = analysis.CompositeAnalyzer(*(s for s in steps if not getattr(s, "is_morph", False)))
+        return Analysis(field, self.names, {})
+
+    def spellings(self, text: str, terms: list[bytes]) -> set[tuple[bytes, str]]:
+        """Each of the terms that a document's text holds, with each way in which it is written there."""
+        if self._find is None:
+            return {(term, text[start:stop]) for term, start, stop in self.tokens(text) if term in terms}
+        words = {found[0] for found in self._find(text)}
+        # Filtering a new word is slow, so those that begin as a term does go first. A stem's last letter may differ.
+        beginnings = tuple(term.decode(errors="ignore").lower()[:-1] for term in terms)
+        spelled = self._spelled([word for word in words if word.lower().startswith(beginnings)], set(terms))
+        missing = set(terms).difference(term for term, _ in spelled)
+        return spelled | self._spelled(list(words), missing) if missing else spelled
+
+    def _spelled(self, words: list[str], terms: set[bytes]) -> set[tuple[bytes, str]]:
+        return {(term, word) for term, word in zip(self._filtered(words), words, strict=True) if term in terms}
+
+    def _filtered(self, words: list[str]) -> list[Any]:
+        """The term that the filters make of each of the tokenizer's words, or None where they drop it."""
         memo = self._memo
-        return [form[0] for chunk in text.split() for form in memo.get(chunk) or self.forms(chunk)]
+        try:
+            return [memo[word] for word in words]
+        except KeyError:
+            pass
+        found: dict[str, Any] = {word: memo.get(word, _NEW) for word in words}
+        token, current = analysis.Token(), ""
 
-    def chunks(self, text: str) -> list[str]:
-        """A document's text, in the smallest pieces that `forms` can take."""
-        return text.split() if self.by_chunk else [text]
+        def new_tokens() -> Iterator[Any]:
+            nonlocal current
+            for current, term in found.items():
+                if term is _NEW:
+                    found[current], token.text, token.stopped = None, current, False
+                    yield token
 
-    def forms(self, chunk: str) -> tuple[Form, ...]:
-        forms = self._memo.get(chunk)
-        if forms is None:
-            forms = self._stepped(chunk) if self.by_chunk else self._analysed(chunk)
-            if len(self._memo) > REMEMBERED_CHUNKS:
-                self._memo.clear()
-            if len(chunk) < 100:
-                self._memo[chunk] = forms
-        return forms
-
-    def _analysed(self, text: str) -> tuple[Form, ...]:
-        tokens = self.field.analyzer(text, chars=True, positions=True, mode="index")
-        return tuple(Form(self.field.to_bytes(token.text), text[token.startchar : token.endchar]) for token in tokens)
-
-    def _stepped(self, chunk: str) -> tuple[Form, ...]:
-        """The same, without the generators and the Token that cost more than a short search."""
-        forms = []
-        for found in self._tokenizer.expression.finditer(chunk):
-            text = found[0]
-            for step in self._steps:
-                if (text := step(text)) is None:
-                    break
-            else:
-                forms.append(Form(self.field.to_bytes(text), found[0]))
-        return tuple(forms)
+        stream = new_tokens()
+        for step in self._filters:
+            stream = step(stream)
+        for made in stream:
+            found[current] = self.field.to_bytes(made.text)
+        if len(memo) > REMEMBERED_TOKENS:
+            memo.clear()
+        memo.update(found)
+        return [found[word] for word in words]
 
 
 def analyses(schema: Any, fields: list[str], memos: dict[Hashable, Any]) -> dict[bytes, Analysis]:
@@ -84,7 +126,7 @@ def analyses(schema: Any, fields: list[str], memos: dict[Hashable, Any]) -> dict
     found: dict[bytes, Analysis] = {}
     for name in fields:
         try:
-            key = pickle.dumps(schema[name].analyzer)
+            key = pickle.dumps((type(schema[name]), schema[name].analyzer))
         except (pickle.PicklingError, AttributeError, TypeError):  # a `schema=` that only searches need not pickle
             found[name.encode()] = Analysis(schema[name], [name], {})
             continue
@@ -100,24 +142,6 @@ def entries_for(text: str, chains: list[Analysis]) -> list[tuple[bytes, ...]]:
     return [entry for entry in dict.fromkeys(tuple(chain.terms(text)) for chain in chains) if entry]
 
 
-def _treats_chunks_alone(tokenizer: Any) -> bool:
-    """Whether a text has the same tokens as its stretches between spaces have."""
-    if type(tokenizer) is not analysis.RegexTokenizer or tokenizer.gaps:
-        return False
-    tokens = tokenizer.expression.finditer
-    whole = [found[0] for found in tokens(_PROBE)]
-    return len(whole) > 5 and whole == [found[0] for chunk in _PROBE.split() for found in tokens(chunk)]
-
-
 @lru_cache(8)
 def _remembering(stem: Callable[[str], str]) -> Callable[[str], str]:
-    return lru_cache(REMEMBERED_CHUNKS)(stem)
-
-
-def _unless_stopped(step: Any, text: str) -> str | None:
-    fits = step.min <= len(text) and (step.max is None or len(text) <= step.max)
-    return text if fits and text not in step.stops else None
-
-
-def _stemmed(step: Any, text: str) -> str:
-    return text if text in step.ignore else step._stem(text)
+    return lru_cache(REMEMBERED_TOKENS)(stem)

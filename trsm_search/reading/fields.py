@@ -3,54 +3,64 @@
 import re
 from itertools import islice
 from math import sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 from whoosh import analysis, fields
 
 from trsm_search.errors import OptionError, TrsmError
 
-# A name only settles what the content leaves open: a list of readers can look like a title.
-PROSE_NAMES = frozenset(
-    """
-    abstract answer article body caption comment comments content contents description document headline heading
-    message note notes passage question subject summary synopsis text title
-    """.split()  # noqa: SIM905
-)
+# A name can keep a field out, which is always safe, but it is never evidence of prose.
 ACCESS_NAMES = frozenset(
     """
-    access acl acls allowed audience author authors category categories checksum creator editors email group groups
-    hash id ids members org owner owners path perm permission permissions perms reader readers role roles scope
-    state status tag tags team teams tenant type url user username users viewer viewers visibility
+    access acl acls allowed audience author authors bcc category categories cc checksum creator editors email group
+    groups hash id ids members org owner owners path perm permission permissions perms reader readers recipient
+    recipients role roles scope state status tag tags team teams tenant type url user username users viewer viewers
+    visibility
     """.split()  # noqa: SIM905
 )
 CLUSTER_FIELDS = ("cluster", "cluster_top", "cluster_path")
 # An attribute of the fields that we have written into an index. It is pickled with the schema, in the same commit.
 WRITTEN_MARK = "trsm_cluster_field"
-SENTENCE_WORDS = 8  # a field this long on average is prose whatever its words
-SAMPLED_TERMS = 200
+SAMPLED_TERMS, SAMPLED_DOCUMENTS = 200, 30
+FEW_DOCUMENTS = 50  # below this, two fields of prose may well share no word
+RUNNING_SHARE = 0.1  # of its terms repeated, or of its words function words, makes a field running text
 
 
 def prose_fields(reader: Any) -> list[str]:
-    """The fields that hold running text: the longest one, and those that are like it."""
+    """The fields to model: the one with the most words in common use, those that are like it, and those still empty."""
     schema = reader.schema
     names = _candidates(schema, schema.names())
     if not any(map(reader.field_length, names)):  # the text may all be in dynamic fields
         names = _candidates(schema, sorted({*names, *reader.indexed_field_names()}))
     if not names:
         raise TrsmError("The index has no field that looks like prose: name the fields to learn from with fields=.")
-    named = [name for name in names if PROSE_NAMES.intersection(_words(name))]
-    filled = [name for name in names if reader.field_length(name)]
-    if not filled:
-        return named or names
-    count = reader.doc_count_all()
-    main = max(filled, key=lambda name: reader.field_length(name) * (4 if name in named else 1))
-    return [
-        name
-        for name in names
-        if name == main
-        or (name in named and reader.field_length(name) != count)  # one word in every document is a label
-        or (name in filled and _resembles(reader, name, main))
-    ]
+    samples = {name: _sample(reader, name) for name in names if reader.field_length(name)}
+    main = max(
+        samples,
+        key=lambda name: (samples[name].term_count * (1 - samples[name].rare), reader.field_length(name)),
+        default="",
+    )
+    return [name for name in names if name not in samples or name == main or _resembles(reader, name, main, samples)]
+
+
+def running_text_field(reader: Any, modelled: list[str]) -> str | None:
+    """The one field, among some that were chosen by a guess, that is surely prose and not a list of who may read.
+
+    It has more different words than any other, and its documents repeat words or use function words, as lists do not.
+    The only text field of an index needs no such evidence, since there is nothing else to search.
+    """
+    schema = reader.schema
+    rivals = {name for name, field in schema.items() if isinstance(field, fields.TEXT | fields.NGRAM)}
+    rivals = {name for name in rivals.union(modelled) if not _is_named_for_access(name)}
+    filled = rivals.intersection(reader.indexed_field_names()) or rivals
+    if len(filled) == 1 and filled.issubset(modelled):
+        return filled.pop()
+    names = _candidates(schema, sorted(rivals))
+    samples = {name: _sample(reader, name) for name in names if reader.field_length(name) > reader.doc_count_all()}
+    main = max(samples, key=lambda name: (samples[name].term_count, reader.field_length(name)), default=None)
+    if main is None or main not in modelled:
+        return None
+    return main if max(samples[main].repeated, _function_share(reader, main)) >= RUNNING_SHARE else None
 
 
 def check_fields(schema: Any, names: list[str]) -> None:
@@ -76,7 +86,7 @@ def check_prefix(schema: Any, prefix: str) -> None:
 def _candidates(schema: Any, names: list[str]) -> list[str]:
     names = [name for name in names if name in schema and _is_text(schema[name]) and schema[name].scorable]
     names = [name for name in names if not isinstance(schema[name], fields.KEYWORD)]
-    return [name for name in names if _last_word(name) not in ACCESS_NAMES and not _starts_as_access(name)]
+    return [name for name in names if not _is_named_for_access(name)]
 
 
 def _is_text(field: Any) -> bool:
@@ -89,25 +99,39 @@ def _is_text(field: Any) -> bool:
     return not any(isinstance(step, analysis.NgramFilter | analysis.NgramTokenizer) for step in steps)
 
 
-def _resembles(reader: Any, name: str, main: str) -> bool:
-    """Whether a field has several words to a document, many different ones, and mostly the main field's."""
-    length = reader.field_length(name)
+class _Sample(NamedTuple):
+    term_count: int
+    terms: list[bytes]
+    rare: float  # the share of them that only one document holds
+    repeated: float  # the share of the others that some document holds twice
+
+
+def _sample(reader: Any, name: str) -> _Sample:
     terms = list(islice(reader.lexicon(name), 50_000))
-    per_document = length / reader.doc_count_all()
-    if per_document < 2 or len(terms) < min(2 * sqrt(length), 1000):
-        return False
     sample = terms[:: max(1, len(terms) // SAMPLED_TERMS)]
-    shared = sum((main, term) in reader for term in sample) / len(sample)
-    return shared >= (0.2 if per_document >= SENTENCE_WORDS else 0.5)
+    facts = [reader.term_info(name, term) for term in sample]
+    once = getattr(reader.schema[name].format, "field_boost", 1.0)
+    common = [info.max_weight() >= 1.99 * once for info in facts if info.doc_frequency() > 1]
+    return _Sample(len(terms), sample, 1 - len(common) / max(len(facts), 1), sum(common) / max(len(common), 1))
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [name]
+def _resembles(reader: Any, name: str, main: str, samples: dict[str, _Sample]) -> bool:
+    """Whether a field has many different words, rare ones among them, and shares a fair part with the main field."""
+    length, sample = reader.field_length(name), samples[name]
+    is_varied = sample.term_count >= min(2 * sqrt(length), length / 2, 1000) and 3 * sample.rare >= samples[main].rare
+    if not is_varied and 4 * sample.term_count < samples[main].term_count:
+        return False
+    shared = sum((main, term) in reader for term in sample.terms) / len(sample.terms)
+    return shared >= 0.2 or (reader.doc_count_all() < FEW_DOCUMENTS and length > reader.doc_count_all())
 
 
-def _last_word(name: str) -> str:
-    return _words(name)[-1]
+def _function_share(reader: Any, name: str) -> float:
+    """The share of function words in the stored text of a field's first documents."""
+    texts = (str(stored.get(name, "")) for stored in islice(reader.all_stored_fields(), SAMPLED_DOCUMENTS))
+    words = [word for text in texts for word in text[:10_000].lower().split()]
+    return sum(word in analysis.STOP_WORDS for word in words) / max(len(words), 1)
 
 
-def _starts_as_access(name: str) -> bool:
-    return _words(name)[0] in ACCESS_NAMES and _last_word(name) not in PROSE_NAMES
+def _is_named_for_access(name: str) -> bool:
+    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [name]
+    return words[-1] in ACCESS_NAMES

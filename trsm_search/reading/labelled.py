@@ -15,7 +15,7 @@ from trsm_search.errors import OptionError
 from trsm_search.reading.analysis import Analysis
 from trsm_search.reading.postings import PostingBuffer, field_matchers
 from trsm_search.reading.view import View
-from trsm_search.reading.words import usual_spelling
+from trsm_search.reading.words import folded, usual_spelling
 
 BREAK = -1  # punctuation, a stop word, or the end of a field
 BLOCK = 4096  # documents
@@ -54,17 +54,26 @@ class Written(NamedTuple):
 
 def read_written(view: View, docnums: Array, stem: bool) -> Written:
     numbers: dict[bytes, int] = defaultdict(lambda: len(numbers))
-    chains = [_Chunks(analysis, stem, numbers) for analysis in view.analyses.values()]
-    by_field = [next(chunks for chunks in chains if name in chunks.analysis.names) for name in view.fields]
-    width = len(view.fields)
+    chains = [each if stem else each.unstemmed() for each in view.analyses.values()]
+    by_field = [next(each for each in chains if name in each.names) for name in view.fields]
+    width, uses = len(view.fields), Counter[tuple[bytes, str]]()
+
+    def sequence_of(analysis: Analysis, text: str) -> Iterator[int]:
+        found, at = analysis.tokens(text), 0
+        uses.update((term, text[start:stop]) for term, start, stop in found)
+        for term, start, stop in found:
+            if text[at:start] != " " and text[at:start].strip().strip("-"):
+                yield BREAK
+            yield numbers[term]
+            at = stop
 
     def block(rows: Iterator[int]) -> list[csr_array]:
         sequence, ends = array("i", [BREAK]), []
         for row in rows:
             stored = view.stored_fields(row)
-            for name, chunks in zip(view.fields, by_field, strict=True):
+            for name, analysis in zip(view.fields, by_field, strict=True):
                 if isinstance(stored.get(name), str):
-                    sequence.extend(chunks.sequence(stored[name]))
+                    sequence.extend(sequence_of(analysis, stored[name]))
                 sequence.append(BREAK)
                 ends.append(len(sequence))
         terms = np.array(sequence)
@@ -79,45 +88,15 @@ def read_written(view: View, docnums: Array, stem: bool) -> Written:
     for part in chain.from_iterable(blocks):
         part.resize(part.shape[0], len(numbers) * width)
     spelled: list[Counter[str]] = [Counter() for _ in numbers]
-    for chunks in chains:
-        for chunk, count in chunks.uses.items():
-            for number, word in chunks.spellings[chunk]:
-                spelled[number][word] += count
+    for (term, word), count in uses.items():
+        spelled[numbers[term]][shown(word, term, stem)] += count
     spellings = [usual_spelling(counts) or "" for counts in spelled]
     return Written(list(numbers), spellings, *(vstack(parts, format="csr") for parts in zip(*blocks, strict=True)))
 
 
-def tokens(analysis: Analysis, text: str, stem: bool) -> Iterator[tuple[bytes, str, int, int]]:
-    """Each term, with its spelling and where that starts and ends."""
-    for token in analysis.field.analyzer(text, chars=True, positions=True, mode="index", no_morph=not stem):
-        word = text[token.startchar : token.endchar]
-        word = word.lower() if token.text == token.text.lower() else word
-        yield analysis.field.to_bytes(token.text), word if stem else token.text, token.startchar, token.endchar
-
-
-class _Chunks(dict[str, list[int]]):
-    """Each stretch of text, analysed once into term numbers and breaks."""
-
-    def __init__(self, analysis: Analysis, stem: bool, numbers: dict[bytes, int]) -> None:
-        self.analysis, self.stem, self.numbers = analysis, stem, numbers
-        self.uses: Counter[str] = Counter()
-        self.spellings: dict[str, list[tuple[int, str]]] = {}
-
-    def sequence(self, text: str) -> Iterator[int]:
-        chunks = self.analysis.chunks(text)
-        self.uses.update(chunks)
-        return chain.from_iterable(map(self.__getitem__, chunks))
-
-    def __missing__(self, chunk: str) -> list[int]:
-        found, at = self.setdefault(chunk, []), 0
-        spellings = self.spellings[chunk] = []
-        for term, word, start, end in tokens(self.analysis, chunk, self.stem):
-            found += [BREAK] * bool(chunk[at:start].strip().strip("-")) + [self.numbers[term]]
-            spellings.append((self.numbers[term], word))
-            at = end
-        if chunk[at:].strip():
-            found.append(BREAK)
-        return found
+def shown(word: str, term: bytes, stem: bool) -> str:
+    """How a word of a topic is shown: as it is written, if its term is a stem."""
+    return folded(word, term) if stem else term.decode(errors="replace")
 
 
 def _has_text_terms(field: Any) -> bool:

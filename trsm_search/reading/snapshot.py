@@ -12,6 +12,7 @@ from trsm_search.model.records import NO_ROW, Model, Segment
 from trsm_search.ranking.matching import Scoring, no_postings
 from trsm_search.reading.cache import ArrayCache
 from trsm_search.reading.postings import LENGTHS, deleted_docnums, identity
+from trsm_search.thesaurus.support import Population
 
 
 class Leaf(NamedTuple):
@@ -31,15 +32,16 @@ class Leaf(NamedTuple):
         return live
 
 
-def claim(model: Model, segment: Segment, leaf: Leaf, taken: Array) -> bool:
+def claim(model: Model, segment: Segment, leaf: Leaf, learnable: Array, taken: Array) -> bool:
     """Mark the base rows that a segment stands for, unless its record does not fit this state of the index.
 
     A record leaves out the documents that were deleted when it was made, and may reuse their rows. So it does not fit
-    an older reader.
+    an older reader. Nor does one that gives a base row to a document which `learn_from` leaves out.
     """
-    rows = segment.rows[leaf.live()]
+    live = leaf.live()
+    rows = segment.rows[live]
     base = rows[rows < model.rows]
-    if (rows == NO_ROW).any() or taken[base].any():
+    if (rows == NO_ROW).any() or taken[base].any() or not learnable[live][rows < model.rows].all():
         return False
     taken[base] = True
     return True
@@ -72,6 +74,18 @@ class Snapshot:
         """The live documents in each leaf of the tree."""
         assert self.collection
         return np.bincount(self.collection.leaf_of[self.live], minlength=len(self.collection.model.tree.leaves))
+
+    @lazy
+    def readable(self) -> Array:
+        """By row: the documents that may be counted and quoted. What `learn_from` left out stays out."""
+        if self.collection is None or self.collection.settings.learn_from is None:
+            return self.live
+        return self.live & (np.arange(len(self.live)) < self.base_rows)
+
+    @lazy
+    def population(self) -> Population:
+        assert self.collection
+        return self.collection.population(self.readable)
 
     def scoring(self, k1: float, fields: tuple[tuple[float, float], ...]) -> Scoring:
         """The kernel's input, given K1 and each modelled field's B and average length."""

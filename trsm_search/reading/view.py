@@ -2,6 +2,8 @@
 
 import weakref
 from bisect import bisect_right
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from trsm_search.reading.analysis import Analysis, analyses
 from trsm_search.reading.fields import check_fields
 from trsm_search.reading.mirror import Mirror
 from trsm_search.reading.postings import length_bytes, term_postings
+from trsm_search.reading.queries import query_from_text
 from trsm_search.reading.snapshot import Leaf, Snapshot, damping
 from trsm_search.storage.config import ConfigFile
 from trsm_search.storage.store import Stored
@@ -30,8 +33,10 @@ Bm25 = tuple[float, float, float]  # K1, B, the field's average length
 class View:
     """Opening one never raises for our files: `problem` says what is wrong, and the view is then plain Whoosh's."""
 
-    def __init__(self, mirror: Mirror, schema: Any, config_path: str | None) -> None:
-        self.mirror, self.schema = mirror, schema
+    def __init__(
+        self, mirror: Mirror, schema: Any, config_path: str | None, match: Callable[["View", Any], Array]
+    ) -> None:
+        self.mirror, self.schema, self.config_path, self._match = mirror, schema, config_path, match
         self.readers: list[Any] = []
         self.offsets: list[int] = [0]
         self.stored: Stored | None = None
@@ -91,7 +96,7 @@ class View:
 
     @lazy
     def snapshot(self) -> Snapshot:
-        return self.mirror.snapshot(None if self.behind else self.stored, self.readers, self.leaves)
+        return self.mirror.snapshot(None if self.behind else self.stored, self)
 
     @lazy
     def lexicon(self) -> Collection | None:
@@ -111,6 +116,26 @@ class View:
         for name in ("snapshot", "lexicon"):
             vars(view).pop(name, None)
         return view
+
+    def learnable(self, learn_from: str | None) -> list[Array]:
+        """For each segment, by docnum: whether `learn_from` lets the model learn from the document."""
+
+        def marks(place: int) -> tuple[Array]:
+            alone = object.__new__(View)
+            vars(alone).update(vars(self))
+            alone.drop_model()
+            alone.readers, alone.leaves = [self.readers[place]], (self.leaves[place],)
+            alone.offsets, alone.snapshot = [0, self.leaves[place].size], Snapshot(alone.leaves, None, [])
+            marked = np.zeros(self.leaves[place].size, bool)
+            marked[self._match(alone, query_from_text(learn_from or ""))] = True
+            return (marked,)
+
+        return [
+            self.mirror.postings.get((leaf.identity, learn_from), partial(marks, place))[0]
+            if learn_from
+            else np.ones(leaf.size, bool)
+            for place, leaf in enumerate(self.leaves)
+        ]
 
     @lazy
     def analyses(self) -> dict[bytes, Analysis]:

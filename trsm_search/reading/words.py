@@ -3,11 +3,8 @@
 Nothing is kept on disk, so a spelling that only a deleted or hidden document has can never be shown.
 """
 
-import sys
-from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from string import punctuation
 from typing import NamedTuple, TypeAlias
 
 from trsm_search.arrays import Array
@@ -47,7 +44,9 @@ def spellings_for(view: View, terms: Iterable[bytes], usable: Usable | None = No
         values = view.stored_fields(row)
         for field, its_terms in by_field.items():
             if isinstance(values.get(field), str):
-                for term, word in _spellings(chains[field], values[field], its_terms):
+                for term, word in {
+                    (term, folded(word, term)) for term, word in chains[field].spellings(values[field], its_terms)
+                }:
                     counts[term][word] += 1
     return {
         term: Spelling(usual_spelling(seen) or term.decode(errors="replace"), sorted(seen))
@@ -100,20 +99,9 @@ def _is_stored(view: View, term: bytes) -> bool:
     return any(len(view.rows_holding(field, term)) for field in _stored_fields(view))
 
 
-def _spellings(chain: Analysis, text: str, terms: list[bytes]) -> set[tuple[bytes, str]]:
-    """Analysing is slow, so the whole text is read only for terms that no chunk which begins like them spells."""
-    chunks = {chunk.lstrip(punctuation).lower(): chunk for chunk in chain.chunks(text)}
-    keys, forms, missing = sorted(chunks), [], set()
-    for term in terms:
-        beginning = term.decode(errors="ignore").lower()[:-1]  # a stem's last letter may not be the word's
-        alike = keys[bisect_left(keys, beginning) : bisect_left(keys, beginning + chr(sys.maxunicode))]
-        found = [form for key in alike for form in chain.forms(chunks[key]) if form.term == term]
-        forms += found
-        if not found:
-            missing.add(term)
-    if missing:
-        forms += [form for chunk in set(chain.chunks(text)) for form in chain.forms(chunk) if form.term in missing]
-    return {(term, word.lower() if term == term.lower() else word) for term, word in forms}
+def folded(word: str, term: bytes) -> str:
+    """A word in lower case, unless the index keeps the capitals of its term."""
+    return word.lower() if term == term.lower() else word
 
 
 def usual_spelling(spellings: Counter[str]) -> str | None:

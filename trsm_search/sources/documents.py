@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -61,6 +61,7 @@ def read_documents(
     skip_bad: bool = False,
     on_skip: Report | None = None,
     exclude: StrPath | None = None,
+    names: Mapping[Path, Path] | None = None,
 ) -> Iterator[Document]:
     """Read files and folders. A bad record or a repeated id raises InputError, which names the file and line.
 
@@ -75,6 +76,7 @@ def read_documents(
         skip_bad: Pass bad records and files to `on_skip`, and go on.
         on_skip: Told of everything left out, such as a binary file in a folder. By default, a warning is logged.
         exclude: A folder not to enter.
+        names: What the ids of earlier sources start with, by their real paths. Other sources get other names.
     """
     if format is not None and format not in FORMATS:
         raise OptionError("format", f"one of {', '.join(FORMATS)}", format)
@@ -84,7 +86,7 @@ def read_documents(
     named = {role: [names] if isinstance(names, str) else list(names) for role, names in chosen.items() if names}
     on_note = on_skip or logging.getLogger("trsm_search").warning
     reader = _Reader(format, encoding, named, label_separator, keep_quotes, on_note if skip_bad else fail, on_note)
-    return reader.documents([paths] if isinstance(paths, str | PathLike) else paths, exclude)
+    return reader.documents([paths] if isinstance(paths, str | PathLike) else paths, exclude, names or {})
 
 
 @dataclass
@@ -101,9 +103,11 @@ class _Reader:
         self.columns = Columns(**_USUAL_NAMES | self.named)
         self.message_ids: Counter[str] = Counter()
 
-    def documents(self, paths: Iterable[StrPath], exclude: StrPath | None) -> Iterator[Document]:
+    def documents(
+        self, paths: Iterable[StrPath], exclude: StrPath | None, names: Mapping[Path, Path]
+    ) -> Iterator[Document]:
         seen: dict[str, tuple[Path, int]] = {}
-        for listed in list_files(paths, exclude, self.on_bad, self.on_note):
+        for listed in list_files(paths, exclude, self.on_bad, self.on_note, names):
             try:
                 for line, document in self._read(listed):
                     if document.id in seen:

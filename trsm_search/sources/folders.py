@@ -1,7 +1,7 @@
 """List the files of the sources, each with the name that its documents' ids are made from."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,24 +16,56 @@ class Listed(NamedTuple):
 
 
 def list_files(
-    sources: Iterable[StrPath], exclude: StrPath | None, on_bad: Report, on_note: Report
+    sources: Iterable[StrPath], exclude: StrPath | None, on_bad: Report, on_note: Report, names: Mapping[Path, Path]
 ) -> Iterator[Listed]:
-    """Each file once, in a fixed order. Hidden files and the folder `exclude` are passed over."""
+    """Each file once, in a fixed order. Hidden files and the folder `exclude` are passed over.
+
+    `names` has the names that sources were given before, by their real paths.
+    """
     paths = [Path(source) for source in sources]
     for path in paths:  # before any long work
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises where access is denied)
             raise InputError(path, "there is no such file or folder.")
 
     seen = {Path(exclude).resolve()} if exclude else set()
-    for source in paths:
-        # The same command gives the same ids wherever the files have moved to, and shows no private path.
-        root = Path(source.resolve().name) if source.is_absolute() or ".." in source.parts else source
+    for source, root in name_sources(paths, names).items():
         in_folder = source.is_dir()
         for path in _walk(source, seen, on_bad, on_note) if in_folder else [source]:
             if (real := path.resolve()) not in seen:
                 seen.add(real)
                 name = (root / path.relative_to(source)).as_posix().removesuffix(".gz")
                 yield Listed(path, os.fsencode(name).decode("utf-8", "backslashreplace"), in_folder)
+
+
+def name_sources(sources: list[Path], earlier: Mapping[Path, Path]) -> dict[Path, Path]:
+    """The name that the ids of each source's documents start with. No two files that exist get the same one.
+
+    It is the path as it was typed, or the last part of one that is absolute or climbs. So the same command gives the
+    same ids wherever the files have moved to, and shows no private path. A name that is taken gains more parts.
+    """
+    taken, names = dict(earlier), {}
+    for source in sources:
+        real = source.resolve()
+        typed = Path(real.name) if source.is_absolute() or ".." in source.parts else source
+        longer = (Path(*real.parts[-count:]) for count in range(len(typed.parts) + 1, len(real.parts)))
+        free = (name for name in (typed, *longer) if not any(map(Path.exists, namesakes(real, name, taken))))
+        names[source] = taken[real] = taken.get(real) or next(free, None) or Path(f"{typed}~{len(taken)}")
+    return names
+
+
+def namesakes(real: Path, name: Path, taken: Mapping[Path, Path]) -> Iterator[Path]:
+    """The other files and folders, whether or not they still exist, that have a name which this source would use."""
+    name = Path(str(name).removesuffix(".gz"))
+    for other, its_name in taken.items():
+        its_name = Path(str(its_name).removesuffix(".gz"))
+        if name.is_relative_to(its_name):
+            ours, theirs = real, other / name.relative_to(its_name)
+        elif its_name.is_relative_to(name):
+            ours, theirs = real / its_name.relative_to(name), other
+        else:
+            continue
+        if ours.exists() and ours.resolve() != theirs.resolve():
+            yield theirs
 
 
 def _walk(folder: Path, seen: set[Path], on_bad: Report, on_note: Report) -> Iterator[Path]:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from trsm_search.errors import DamagedError, OptionError, WriteError
 from trsm_search.model.settings import Settings, is_share
 from trsm_search.storage import formats, toml_lists
-from trsm_search.storage.folder import Folder
+from trsm_search.storage.folder import ConfigFolder, Folder
 
 MAX_EDITS = 500_000
 Document: TypeAlias = MutableMapping[str, Any]
@@ -101,9 +101,9 @@ class UserConfigFile(ConfigFile):
 
     remedy = "correct it"
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], index: Folder | None = None) -> None:
         real = Path(path).resolve()  # so that replacing the file does not replace a link to it
-        super().__init__(Folder(real.parent), real.name)
+        super().__init__(ConfigFolder(real.parent, index), real.name)
 
     def _parsed(self, data: bytes) -> Document:
         try:

@@ -2,16 +2,19 @@
 
 import mmap
 import os
+import re
 import secrets
-import shutil
 import weakref
 import zlib
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from whoosh.filedb.filestore import FileStorage
+
+from trsm_search.storage.access import Access, grant, strictest
 
 Chunks: TypeAlias = Iterable[bytes | memoryview]
 
@@ -66,9 +69,24 @@ class Folder:
                 return file.read()
             return Mapping(file.fileno())
 
+    def access(self, name: str) -> Access | None:
+        """Who may read a file that is written under this name. One that its owner has made private stays so."""
+        return strictest([self.path(name)])
+
+    def restrict(self, names: Iterable[str]) -> None:
+        """Give files that exist the access that a new one would get."""
+        if access := self.access(""):
+            for name in names:
+                with suppress(FileNotFoundError):
+                    grant(self.path(name), access)
+
     def write(self, name: str, chunks: Chunks) -> None:
         """Make a new file, durably."""
-        with Path(self.path(name)).open("xb") as file:
+        access = self.access(re.sub(r"\.[0-9a-f]{16}\.tmp$", "", name))
+        private = partial(os.open, mode=0o600 if access else 0o666)
+        with open(self.path(name), "xb", opener=private) as file:
+            if access:
+                grant(file.fileno(), access)
             file.writelines(chunks)
             file.flush()
             os.fsync(file.fileno())
@@ -99,12 +117,36 @@ class Folder:
         temporary = f"{name}.{secrets.token_hex(8)}.tmp"
         try:
             self.write(temporary, [content] if isinstance(content, bytes) else content)
-            with suppress(OSError):  # a file that its owner has made private stays so
-                shutil.copymode(self.path(name), self.path(temporary))
             self.rename(temporary, name)
         except BaseException:
             self.remove(temporary)
             raise
+
+
+class IndexFolder(Folder):
+    """An index's directory. A file of ours is as private as the most private of Whoosh's and of ours."""
+
+    def __init__(self, path: str | os.PathLike[str], indexname: str) -> None:
+        super().__init__(path)
+        name = re.escape(indexname)
+        ours = rf"trsm\.{name}\.([0-9a-f]{{16}}\.npy|(config\.)?json)"
+        self._holds_words = re.compile(rf"_{name}_\d+\.toc|{name}_[0-9a-z]+\.[\w.]+|{ours}").fullmatch
+
+    def access(self, name: str) -> Access | None:
+        # Whoosh's table of contents comes first, since that is whose owners we take.
+        names = sorted(filter(self._holds_words, self.names()), key=lambda name: not name.endswith(".toc"))
+        return strictest(map(self.path, names))
+
+
+class ConfigFolder(Folder):
+    """The directory of a user's config file. A new one holds words too, so it starts as private as the index."""
+
+    def __init__(self, path: str | os.PathLike[str], index: Folder | None) -> None:
+        super().__init__(path)
+        self._index = index
+
+    def access(self, name: str) -> Access | None:
+        return super().access(name) or (self._index.access(name) if self._index else None)
 
 
 class StorageFolder(Folder):
@@ -128,6 +170,9 @@ class StorageFolder(Folder):
         with self.storage.open_file(name) as file:
             return bytes(file.read())
 
+    def access(self, name: str) -> Access | None:
+        return None
+
     def write(self, name: str, chunks: Chunks) -> None:
         with self.storage.create_file(name) as file:
             for chunk in chunks:
@@ -144,5 +189,5 @@ class StorageFolder(Folder):
             self.storage.delete_file(name)
 
 
-def folder_of(storage: Any) -> Folder:
-    return Folder(storage.folder) if isinstance(storage, FileStorage) else StorageFolder(storage)
+def folder_of(storage: Any, indexname: str) -> Folder:
+    return IndexFolder(storage.folder, indexname) if isinstance(storage, FileStorage) else StorageFolder(storage)

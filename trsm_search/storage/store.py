@@ -97,6 +97,7 @@ class Store:
                     for identity, segment in segments.items()
                 },
             }
+            self.folder.restrict([f"{self.stem}.config.json", *(entry["file"] for entry in _entries(manifest))])
             self.folder.replace(self.manifest_name, formats.sealed(manifest))
         except OSError as error:
             raise WriteError(self.folder.path(f"{self.stem}.*"), error.strerror or error) from error

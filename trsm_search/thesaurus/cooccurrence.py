@@ -9,22 +9,17 @@ from scipy.sparse import csr_array
 from trsm_search.arrays import Array, Lists
 from trsm_search.compiled import kernel, over_blocks
 from trsm_search.errors import OptionError
-from trsm_search.thesaurus.relation import Relation
+from trsm_search.thesaurus.relation import Relation, strength_beyond_chance
 from trsm_search.thesaurus.strongest import joined, offer, starts_of, strongest
 from trsm_search.thesaurus.weighting import idf
 
 CLASS_SIZE = 100
 DOCUMENT_WORDS = 200  # pairs grow quadratically, so a longer document is represented by its most telling words
 COMMON_SHARE, COMMON_COUNT = 0.2, 100  # a word in more documents than both of these tolerates nothing
-DEVIATIONS = 2.0  # how far above chance a pair must be
 
 
 def learn_relation(counts: csr_array, *, theta: int | None = None) -> Relation:
-    """Kawasaki's equation 1, kept to pairs that meet more often than chance and are among each other's strongest.
-
-    Words in a and b of N documents, n of them shared, have strength (n - ab/N - 1/2) / sqrt(ab): their cosine, less
-    what chance gives and half a document, which holds back pairs that are seen only a few times.
-    """
+    """Kawasaki's equation 1, kept to pairs that meet more often than chance and are among each other's strongest."""
     document_count, word_count = counts.shape
     least = _chosen_theta(document_count) if theta is None else _checked(theta)
     documents = _telling_words(counts, least)
@@ -104,12 +99,9 @@ def _count_pairs(documents: Lists, words: Lists, start: int, theta: int, ids: Ar
             if n < theta or other == word:
                 continue
             b = words.starts[other + 1] - words.starts[other]
-            chance = a * b / total
-            variance = chance * ((total - a) * (total - b) / total**2)
-            if n - chance > 0.5 and (n - chance) ** 2 > DEVIATIONS**2 * variance:
-                strength = np.float32((n - chance - 0.5) / math.sqrt(a * b))
-                if strength >= row_strengths[-1]:
-                    size = offer(row_ids, row_strengths, size, other, strength)
+            strength = strength_beyond_chance(n, a, b, total)
+            if strength > 0 and strength >= row_strengths[-1]:
+                size = offer(row_ids, row_strengths, size, other, strength)
 
 
 def _mutual(classes: Lists) -> Lists:

@@ -1,8 +1,14 @@
 """The tolerance relation, as it is learned and stored."""
 
+import math
 from typing import NamedTuple
 
+import numpy as np
+from numba.extending import register_jitable
+
 from trsm_search.arrays import Lists
+
+DEVIATIONS = 2.0  # how far above chance a pair must be
 
 
 class Relation(NamedTuple):
@@ -10,3 +16,17 @@ class Relation(NamedTuple):
 
     classes: Lists  # word -> the words it tolerates, strongest first, with strengths in (0, 1]
     theta: int  # the fewest documents that a pair shares
+
+
+@register_jitable
+def strength_beyond_chance(n: int, a: int, b: int, total: int) -> np.float32:
+    """The strength of two words that are in a and b of `total` documents and share n, or 0 if chance explains that.
+
+    It is (n - ab/total - 1/2) / sqrt(ab): their cosine, less what chance gives and half a document, which holds back
+    pairs that are seen only a few times.
+    """
+    chance = a * b / total
+    variance = chance * ((total - a) * (total - b) / total**2)
+    if n - chance > 0.5 and (n - chance) ** 2 > DEVIATIONS**2 * variance:
+        return np.float32((n - chance - 0.5) / math.sqrt(a * b))
+    return np.float32(0)

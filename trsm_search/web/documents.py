@@ -19,14 +19,17 @@ SHOWN_CHARACTERS = 500_000  # of each field
 
 def page(ix: "Index", searcher: Any) -> dict[str, Any]:
     docnum, text = _asked(searcher), request.args.get("q", "")
-    marker = Marker(searcher, searcher.search(parse(text, searcher), limit=1) if text else None)
+    marker = Marker(searcher, searcher.search(parse(text, searcher), limit=1, expand=True) if text else None)
     stored, passage = searcher.stored_fields(docnum), marker.passage(docnum)
     heading = title_field(stored)
     texts, facts = {}, dict[str, str]()
     for name, value in stored.items():
         if name in marker.chains and isinstance(value, str):
             if value.strip() and (name != heading or len(value) > TITLE_CHARACTERS):
-                texts[name] = marker.marked(name, value[:SHOWN_CHARACTERS]), max(0, len(value) - SHOWN_CHARACTERS)
+                texts[name] = (
+                    marker.marked(docnum, name, value[:SHOWN_CHARACTERS]),
+                    max(0, len(value) - SHOWN_CHARACTERS),
+                )
         elif name not in (heading, id_field(stored, searcher.schema)):
             parts = {f"{name}.{key}": part for key, part in value.items()} if isinstance(value, dict) else {name: value}
             facts |= {key: _shown(part) for key, part in parts.items()}

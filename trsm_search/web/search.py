@@ -24,7 +24,7 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
     if not state.q:
         return values | {"maps": clusters.maps(tree) if tree else {}}
 
-    q, options = parse(state.q, searcher), {"cluster_share": state.share, "without": state.without}
+    q, options = parse(state.q, searcher), {"expand": True, "cluster_share": state.share, "without": state.without}
     depth = (whole_number("page", 1) or 1) * PAGE_SIZE
     results = searcher.search(q, limit=depth, **options)
 

@@ -7,7 +7,7 @@ DATA = Path(os.environ["LIBRARY_DATA"])
 ENGINE = "trsm_search.integrations.haystack.TrsmEngine"
 
 HAYSTACK_CONNECTIONS = {
-    "default": {"ENGINE": ENGINE, "PATH": str(DATA / "default"), "INCLUDE_SPELLING": True},
+    "default": {"ENGINE": ENGINE, "PATH": str(DATA / "default"), "INCLUDE_SPELLING": True, "EXPAND": True},
     "stock": {"ENGINE": "haystack.backends.whoosh_backend.WhooshEngine", "PATH": str(DATA / "stock")},
 }
 INSTALLED_APPS = ["haystack", f"{__package__}.library"]

@@ -156,7 +156,7 @@ class Clusters:
             model = outline.model
             main = int(np.argmin(model.field_weights))
             chain = next(chain for chain in outline.view.analyses.values() if model.fields[main] in chain.names)
-            counts = Counter(model.vocabulary.find(f.term) for chunk in chain.chunks(text) for f in chain.forms(chunk))
+            counts = Counter(model.vocabulary.find(token.term) for token in chain.tokens(text))
             # Unknown words share one new id: they add to the document's length, as they would if it were indexed.
             words = np.array([model.vocabulary.size if word == UNKNOWN else word for word in counts], np.int32)
             row = np.array(list(counts.values()), np.float32), words * len(model.fields) + main, [0, len(words)]

@@ -104,20 +104,20 @@ class Labeller:
 
     def _places(self, term: bytes, row: int, beginning: str) -> list[tuple[Analysis, list[str], int, str]]:
         return [
-            (chain, tokens, at, form.word)
+            (chain, tokens, at, token[found.start : found.stop])
             for chain, tokens in self._texts[row]
             for at, token in enumerate(tokens)
             if beginning in token.lower()
-            for form in chain.forms(token)
-            if form.term == term
+            for found in chain.tokens(token)
+            if found.term == term
         ]
 
     def _phrase(self, chain: Analysis, tokens: list[str]) -> Entry:
         if not (all(token[0].isalnum() for token in tokens) and _is_readable(" ".join(tokens))):
             return ()
-        if not (chain.forms(tokens[0]) and chain.forms(tokens[-1])):
+        if not (chain.terms(tokens[0]) and chain.terms(tokens[-1])):
             return ()
-        entry = tuple(form.term for token in tokens for form in chain.forms(token))
+        entry = tuple(chain.terms(" ".join(tokens)))
         runs = (entry[first:stop] for stop in range(len(entry) + 1) for first in range(stop))
         return entry if len(entry) > 1 and self.thesaurus.blocked_words.isdisjoint(runs) else ()
 

@@ -10,10 +10,15 @@ from trsm_search.plugin.search.planning import Planner
 from trsm_search.plugin.search.relaxing import Relaxation
 from trsm_search.plugin.search.visibility import Visibility
 from trsm_search.ranking import selection
-from trsm_search.ranking.clauses import AllOf, AnyOf, Listed, bare_words, evaluate
+from trsm_search.ranking.clauses import AllOf, AnyOf, Listed, bare_words, evaluate, requires_every_word
 from trsm_search.ranking.expansion import Reranking
-from trsm_search.ranking.matching import NO_MATCHES, Matches, bounded_scores
+from trsm_search.ranking.matching import NO_MATCHES, Matches, among, bounded_scores
 from trsm_search.ranking.top import INSERTED_HITS, Hits, best, best_of_union, ranked
+
+# A related document covers this share of the query, with typed words or with stand-ins for them...
+LEAST_COVERED = 0.45
+# ...and its words score at least these shares of the best match's and of the best related document's.
+OF_BEST_MATCH, OF_BEST_RELATED = 0.35, 0.8
 
 
 class Answer:
@@ -21,19 +26,18 @@ class Answer:
 
     relaxation: Relaxation | None = None
     leaves: Array | None = None  # those searched, nearest first, by their places among the leaves; None for all
-    expands = False
+    reranks = expands = False
     related_limit = 0
 
-    def __init__(
-        self, planner: Planner, clause: AllOf, visibility: Visibility, options: Options, adds_related: bool
-    ) -> None:
+    def __init__(self, planner: Planner, clause: AllOf, visibility: Visibility, options: Options) -> None:
         self.planner, self.clause, self.visibility = planner, clause, visibility
         self.snapshot = planner.snapshot
         self.ranges = self.snapshot.all_ranges
         if options.needs_words and (bare := bare_words(clause)):
-            self.relaxation = Relaxation(planner, clause, bare, visibility, options.without)
-            self.expands = options.expand is not False
-            if self.expands and adds_related and self.relaxation.has_members:
+            self.reranks, self.expands = options.expand is not False, bool(options.expand)
+            needs_members = self.expands or (self.reranks and not requires_every_word(clause))
+            self.relaxation = Relaxation(planner, clause, bare, visibility, options.without, needs_members)
+            if self.expands and self.relaxation.has_members:
                 self.related_limit = options.related
         if self.relaxation and options.narrows and planner.collection and self.snapshot.base_rows:
             self.matches = self._cluster_first(self.relaxation, options)
@@ -54,8 +58,14 @@ class Answer:
     @lazy
     def reranking(self) -> Reranking | None:
         collection = self.planner.collection
-        if not (self.expands and self.relaxation and collection and self.planner.may_rerank):
+        if not (self.reranks and self.relaxation and collection and self.planner.may_rerank):
             return None
+        return self._reranked
+
+    @lazy
+    def _reranked(self) -> Reranking:
+        collection = self.planner.collection
+        assert collection and self.relaxation
         narrowed = self.leaves is not None and len(self.leaves) < len(self.snapshot.leaf_sizes) / 4
         return collection.ranker.rerank(self.relaxation.typed, self.matches, self._by_words(self.matches), narrowed)
 
@@ -74,17 +84,32 @@ class Answer:
         found = self.within_leaves(evaluate(self.relaxation.relaxed(), self.planner.scoring, others, self.ranges))
         if not len(found.rows):
             return found
-        if self.reranking and self.planner.collection:
-            ranker = self.planner.collection.ranker
-            found = found._replace(
-                scores=ranker.score_related(self.relaxation.typed, self.reranking, found, self._by_words(found))
-            )
+        if collection := self.planner.collection:
+            by_words = self._by_words(found)
+            scored = collection.ranker.score_related(self.relaxation.typed, self._reranked, found, by_words)
+            is_tested = self.relaxation.thesaurus.is_tested
+            earned = self._earned(found, scored, by_words, others) if is_tested else np.ones(len(found.rows), bool)
+            found = (found._replace(scores=scored.scores) if self.reranking else found).take(earned)
         found = self._final(found)
         if self.visibility.containers or len(found.rows) > self.related_limit:
             order = ranked(found, self.snapshot.docnums, None if self.visibility.containers else self.related_limit)
             rows = np.sort(self.visibility.first(found.rows[order], self.related_limit))
             found = found.take(found.rows.searchsorted(rows))
         return Matches(found.rows, _below(found.scores, self.scored.scores))
+
+    def _earned(self, found: Matches, scored: Reranking, by_words: Array, others: Array) -> Array:
+        """Which candidates have the evidence to be related documents. The owner's edits need none."""
+        assert self.relaxation
+        scores = _words_part(scored.scores, found.scores, by_words)
+        matches = _words_part(self._reranked.scores, self.matches.scores, self._by_words(self.matches))
+        earned = (scored.covered >= LEAST_COVERED) & (scores >= OF_BEST_MATCH * matches.max(initial=0))
+        places = np.flatnonzero(earned)
+        best = self.visibility.first(found.rows[places[np.argsort(-scores[places])]], 1)
+        earned &= scores >= OF_BEST_RELATED * scores[found.rows.searchsorted(best)].max(initial=0)
+        if self.relaxation.has_edits:
+            edited = evaluate(self.relaxation.relaxed(learned=False), self.planner.scoring, others, self.ranges)
+            earned |= among(found.rows, edited.rows)
+        return earned
 
     def top(self, count: int | None) -> Hits:
         """The first `count` hits of the ranking."""
@@ -155,6 +180,11 @@ class Answer:
             return found
         pairs = zip(self.snapshot.docnums[found.rows].tolist(), found.scores.tolist(), strict=True)
         return Matches(found.rows, bounded_scores([weighting.final(searcher, *pair) for pair in pairs]))
+
+
+def _words_part(scores: Array, whoosh: Array, by_words: Array) -> Array:
+    """Our scores without what the query's other clauses add."""
+    return scores - whoosh + np.minimum(whoosh, by_words).clip(0)
 
 
 def _below(scores: Array, above: Array) -> Array:

@@ -1,16 +1,21 @@
 """What expansion added to a query, in terms and in words. Only what the returned documents hold is ever told."""
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
-from whoosh import query
 
+from trsm_search.arrays import Array
 from trsm_search.lazy import lazy
 from trsm_search.plugin.search.answer import Answer
 from trsm_search.plugin.search.relaxing import MEMBER_WEIGHT, Relaxation
 from trsm_search.plugin.thesaurus.curation import Entry
-from trsm_search.ranking.matching import share_a_row
+from trsm_search.ranking.evidence import HALF_STAND_IN
+from trsm_search.ranking.matching import among, share_a_row
 from trsm_search.reading.words import words_for
+
+WORDS_TOLD = 10  # of each kind; lighter ones would only clutter the explanation
 
 
 class AddedWord(NamedTuple):
@@ -24,34 +29,33 @@ class Explanation:
         self.answer, self.relaxation, self.view = answer, relaxation, answer.planner.view
 
     @lazy
-    def added(self) -> dict[Entry, tuple[float, str]]:
-        """The words that reranked the matches, and the close members that brought related documents; heaviest first."""
-        answer, relaxation, term_of = self.answer, self.relaxation, self.relaxation.thesaurus.lexicon.term
-        matched, related = answer.matches.rows, answer.related.rows
-        members: dict[Entry, tuple[float, str]] = {}
+    def stood_in(self) -> dict[Entry, tuple[float, str, Array]]:
+        """Each close member that brought related documents: its weight, its source, and their rows."""
+        relaxation, term_of = self.relaxation, self.relaxation.thesaurus.lexicon.term
+        related, found = self.answer.related.rows, dict[Entry, tuple[float, str, Array]]()
         for term, weight in relaxation.weights.items() if len(related) else ():
+            fields = dict.fromkeys(word.field for word in relaxation.bare if word.term == term)
+            lacking = related[~self._hold((term,), related, fields)]
             close = [((term_of(word),), strength, "thesaurus") for word, strength in relaxation.members[term].close]
             for entry, strength, source in close + [(*edit, "edit") for edit in relaxation.edits_of(term)]:
-                members[entry] = max((MEMBER_WEIGHT * weight * strength, source), members.get(entry, (0.0, "")))
-        added = {entry: told for entry, told in members.items() if self._is_held(entry, related)}
-        if answer.reranking:
-            tolerated = set(relaxation.typed.classes.ids.tolist())
-            edited = {entry for members in relaxation.members.values() for entry in members.edited}
-            for word, weight in answer.reranking.heaviest(relaxation.typed).items():
-                entry = (term_of(word),)
-                source = "edit" if entry in edited else "thesaurus" if word in tolerated else "feedback"
-                if entry in added or self._is_held(entry, matched) or self._is_held(entry, related):
-                    added[entry] = weight, source
-        typed = {(term,) for term in relaxation.weights}
-        return {entry: added[entry] for entry in sorted(added.keys() - typed, key=lambda e: (-added[e][0], e))}
+                if len(rows := lacking[self._hold(entry, lacking, fields)]):
+                    before = found.get(entry, (0.0, "", rows))
+                    told = max((MEMBER_WEIGHT * weight * strength, source), before[:2])
+                    found[entry] = *told, np.union1d(rows, before[2])
+        return found
 
     @lazy
-    def fields(self) -> list[str]:
-        return list(dict.fromkeys(word.field for word in self.relaxation.bare))
+    def added(self) -> dict[Entry, tuple[float, str]]:
+        """The words that brought related documents or changed the order of the matches, heaviest first."""
+        added = self._reordering() | {entry: told[:2] for entry, told in self.stood_in.items()}
+        typed = {(term,) for term in self.relaxation.weights}
+        kept = [entry for entry in added.keys() - typed if added[entry][1] == "edit" or _has_letter(entry)]
+        return {entry: added[entry] for entry in sorted(kept, key=lambda entry: (-added[entry][0], entry))}
 
-    def terms(self) -> list[bytes]:
-        typed = self.relaxation.weights
-        return list(dict.fromkeys(term for entry in self.added for term in entry if term not in typed))
+    def terms(self, row: int | None = None) -> list[bytes]:
+        """The terms of the added words, or of those that stood in for typed words in one related row."""
+        entries = [e for e in self.added if row is None or (e in self.stood_in and row in self.stood_in[e][2])]
+        return list(dict.fromkeys(term for entry in entries for term in entry if term not in self.relaxation.weights))
 
     def words(self) -> list[AddedWord]:
         shown = np.zeros(len(self.view.snapshot.live), bool)
@@ -68,11 +72,42 @@ class Explanation:
 
         return [AddedWord(word_for(entry), *told) for entry, told in self.added.items()]
 
-    def expanded(self, q: query.Query) -> query.Query:
-        """A query that names the added words yet matches just what `q` does, so that it is safe to act on."""
-        of = self.relaxation.entry_query
-        added = [of(field, entry, weight) for entry, (weight, _) in self.added.items() for field in self.fields]
-        return query.AndMaybe(q, query.Or(added)) if added else q
+    def _reordering(self) -> dict[Entry, tuple[float, str]]:
+        """The heaviest stand-ins and feedback words, with their weights against 1 for the heaviest typed word."""
+        reranking, typed, lexicon = self.answer.reranking, self.relaxation.typed, self.relaxation.thesaurus.lexicon
+        if reranking is None or len(reranking.head) < 2:
+            return {}
+        head, unit = reranking.head, float(reranking.typed_weights.max(initial=1e-30))
+        left_out = {*typed.words.tolist(), *typed.banned.tolist()}
+        stand_ins, feedback = Counter[int](), dict[int, Any]()
+        for at, weight in enumerate(reranking.typed_weights.tolist()):
+            lacking = head[~among(head, lexicon.holders(typed.words[at]))]
+            for member, strength in (
+                zip(*(part.tolist() for part in typed.classes.at(at)), strict=True) if len(lacking) else ()
+            ):
+                if member not in left_out and share_a_row(lexicon.holders(member), lacking):
+                    stand_ins[member] += weight / unit * strength / (strength + HALF_STAND_IN)
+        for place in np.argsort(-reranking.weights, kind="stable").tolist():
+            word = int(reranking.words[place])
+            is_wanted = len(feedback) < WORDS_TOLD and word not in left_out and _has_letter((lexicon.term(word),))
+            # A word that only the match which gave it holds has told us nothing of any other.
+            if is_wanted and np.count_nonzero(among(head, lexicon.holders(word))) > 1:
+                feedback[word] = float(reranking.weights[place]) / unit
+        stand_ins = Counter(dict(stand_ins.most_common(WORDS_TOLD)))
+        edited = {entry for members in self.relaxation.members.values() for entry in members.edited}
+        found: dict[Entry, tuple[float, str]] = {}
+        for word, weight in (stand_ins + Counter(feedback)).items():
+            entry = (lexicon.term(word),)
+            found[entry] = weight, "feedback" if word not in stand_ins else "edit" if entry in edited else "thesaurus"
+        return found
 
-    def _is_held(self, entry: Entry, rows: np.ndarray) -> bool:
-        return all(share_a_row(self.view.holders(term), rows) for term in entry)
+    def _hold(self, entry: Entry, rows: Array, fields: Iterable[str]) -> Array:
+        """For each of some rows, whether one of the fields holds all the terms of an entry."""
+        held = np.zeros(len(rows), bool)
+        for field in fields:
+            held |= np.all([among(rows, self.view.rows_holding(field, term)) for term in entry], axis=0)
+        return held
+
+
+def _has_letter(entry: Entry) -> bool:
+    return any(map(str.isalpha, b"".join(entry).decode(errors="replace")))

@@ -7,20 +7,16 @@ from whoosh import highlight, query
 
 from trsm_search.arrays import Array
 from trsm_search.plugin.search.answer import Answer
+from trsm_search.ranking.matching import among
 
 Term = tuple[str, bytes]
 
 
-class TypedFirst(highlight.BasicFragmentScorer):
-    """A fragment with a typed word is shown before one that has only added words."""
-
-    def __init__(self, added: set[str]) -> None:
-        self.added = added
+class EarliestFirst(highlight.BasicFragmentScorer):
+    """Of two equally good fragments, the earlier wins. Whoosh would compare their addresses in memory."""
 
     def __call__(self, fragment: Any) -> float:
-        typed = {token.text for token in fragment.matches} - self.added if self.added else ()
-        # The earlier of two equals wins. Whoosh would compare their addresses in memory.
-        return super().__call__(fragment) + 10**6 * len(typed) + 0.01 / (1 + max(fragment.startchar, 0)) ** 0.25
+        return super().__call__(fragment) + 0.01 / (1 + max(fragment.startchar, 0)) ** 0.25
 
 
 def held_terms(answer: Answer, leaves: Iterable[Any], expand: bool) -> dict[Term, Array]:
@@ -34,10 +30,17 @@ def held_terms(answer: Answer, leaves: Iterable[Any], expand: bool) -> dict[Term
     return found
 
 
-def positive_leaves(q: Any) -> Iterator[Any]:
-    """The leaves that a match may hold: none under a NOT."""
+def matched_terms(answer: Answer, q: Any, rows: Array, related: Array) -> Iterator[tuple[Term, Array]]:
+    """Each term of a query, with those of `rows` in which a clause that has it matched, as Whoosh reports them.
+
+    A related document matches no clause as it was typed, so each of the terms that it holds counts.
+    """
     if q.is_leaf():
-        yield q
+        for term, holders in held_terms(answer, [q], True).items():
+            yield term, holders[among(holders, rows) | among(holders, related)]
     elif not isinstance(q, query.Not):
+        are_required = isinstance(q, query.And | query.AndNot)
         for child in [q.a] if isinstance(q, query.AndNot) else q.children():
-            yield from positive_leaves(child)
+            is_one_term = child.is_leaf() and not isinstance(child, query.Phrase)
+            its_rows = rows if are_required or is_one_term else rows[among(rows, answer.planner.rows(child))]
+            yield from matched_terms(answer, child, its_rows, related)

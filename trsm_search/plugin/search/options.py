@@ -8,7 +8,7 @@ from trsm_search.model.settings import is_count, is_share
 
 
 class Options(NamedTuple):
-    expand: bool | None = None  # None expands too, but adds no related documents where code acts on all the matches
+    expand: bool | None = None  # None gives Whoosh's documents in our order
     cluster_share: float | None = None
     related: int = 100
     gamma: float | None = None

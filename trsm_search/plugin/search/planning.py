@@ -11,6 +11,7 @@ from trsm_search.errors import LimitError
 from trsm_search.lazy import lazy
 from trsm_search.model.collection import REMEMBERED_WORDS
 from trsm_search.model.vocabulary import UNKNOWN
+from trsm_search.plugin.info import reader_relaxes
 from trsm_search.plugin.queries import Exact
 from trsm_search.plugin.search import leaves
 from trsm_search.plugin.search.leaves import EXPANDED, FILTERING, SCORED, TYPED
@@ -74,6 +75,20 @@ class Planner:
         in_arrays = self.scored.keys() >= {name for chain in self.chains for name in chain.names}
         return [(chain, [self.scored[name] for name in chain.names if in_arrays]) for chain in self.chains]
 
+    def relaxable(self, union: AnyOf) -> list[Bare]:
+        """A union's bare words, less those that could be a permission on a field which was modelled by a guess.
+
+        A word that is also asked for in the running text is a search: a multi-field parser writes it so.
+        """
+        if union.is_text or not union.bare or len(sure := self._relaxed_fields) == len(self.view.fields):
+            return union.bare
+        searched = {word.term for word in union.bare if word.field in sure}
+        return [word for word in union.bare if word.term in searched]
+
+    @lazy
+    def _relaxed_fields(self) -> list[str]:
+        return reader_relaxes(self.searcher.reader()) if self.view.stored else []
+
     def plan(self, q: Any, role: int, boost: float = 1.0, depth: int = 0) -> AllOf:
         clause = AllOf()
         self._require(q, clause, role, boost, depth)
@@ -82,10 +97,11 @@ class Planner:
     def plan_text(self, text: str, bare: bool) -> AllOf:
         """Any word of a text, in any modelled field. A repeated word scores once, as Whoosh's parser has it."""
         union, field_count = AnyOf(), len(self.held)
+        union.is_text = True
         for chain, numbers in self._text_fields:
             terms = chain.terms(text)
-            if numbers and self.collection:
-                words = map(self.collection.find, dict.fromkeys(terms))
+            words = list(map(self.collection.find, dict.fromkeys(terms))) if numbers and self.collection else []
+            if words and self.collection and max(words) < self.collection.counted_words:
                 union.keys += [word * field_count + number for word in words if word != UNKNOWN for number in numbers]
                 union.boosts = [1.0] * len(union.keys)
             else:
@@ -116,8 +132,11 @@ class Planner:
 
     def add_term(self, union: AnyOf, field: str, term: bytes, role: int, boost: float) -> None:
         number = (self.scored if role else self.held).get(field)
-        if number is not None and self.collection:
-            word = self.collection.find(term)
+        if (
+            number is not None
+            and self.collection
+            and (word := self.collection.find(term)) < self.collection.counted_words
+        ):
             if word != UNKNOWN:
                 union.keys.append(word * len(self.held) + number)
                 union.boosts.append(boost)

@@ -1,6 +1,7 @@
 """A query's bare words, and what the thesaurus allows in their place."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from whoosh import query
@@ -23,18 +24,30 @@ MEMBER_WEIGHT = 0.3
 
 class Relaxation:
     def __init__(
-        self, planner: Planner, clause: AllOf, bare: list[Bare], visibility: Visibility, without: Sequence[str]
+        self,
+        planner: Planner,
+        clause: AllOf,
+        bare: list[Bare],
+        visibility: Visibility,
+        without: Sequence[str],
+        needs_members: bool,
     ) -> None:
         self.planner, self.clause, self.bare = planner, clause, bare
         self.thesaurus = thesaurus = curated(planner.view)
         if without:
             entries = [entry_for(planner.view, word) for word in without]
-            self.thesaurus = thesaurus = Curated(thesaurus.lexicon, thesaurus.edits, entries)
+            self.thesaurus = thesaurus = Curated(thesaurus.lexicon, planner.snapshot, thesaurus.edits, entries)
         self.weights = _weights(bare)
         holders, sees_all = planner.view.holders, visibility.sees_all
         self.known = [term for term in self.weights if sees_all or visibility.sees_any(holders(term))]
-        known = set(self.known)
+        # A view that is behind cannot tell which documents support a learned pair.
+        known = set(self.known) if needs_members and (planner.collection or not thesaurus.is_learned) else set()
         self.members = {term: thesaurus.members((term,), term in known) for term in self.weights}
+        if known and thesaurus.is_learned and visibility.hides_any:
+            related = [term for term in self.known if len(self.members[term].usable[0])]
+            seen = visibility.seen(map(holders, related))
+            for term in related:
+                self.members[term] = thesaurus.visible_members(thesaurus.lexicon.find(term), self.members[term], seen)
         self.phrase_members: dict[bytes, list[tuple[Entry, float]]] = {}
         for phrase in thesaurus.phrases_in(bare) if thesaurus.edits.phrases else ():
             for term in phrase:
@@ -83,9 +96,13 @@ class Relaxation:
         in_arrays = len(self.planner.scored) == len(self.planner.view.fields)
         return not in_arrays or bool(self.thesaurus.edits.added)
 
-    def relaxed(self) -> AllOf:
-        """A clause that the related documents match. Matches need not."""
-        clause = relaxed(self.clause, self._add_members)
+    @property
+    def has_edits(self) -> bool:
+        return bool(self.phrase_members) or any(members.close_edits for members in self.members.values())
+
+    def relaxed(self, learned: bool = True) -> AllOf:
+        """A clause that the related documents match, by edits alone unless `learned`. Matches need not."""
+        clause = relaxed(self.clause, self.planner.relaxable, partial(self._add_members, learned))
         if len(clause.required) == 1:  # whatever holds one of its own keys is a match, or is ruled out
             typed = len(self.clause.required[0].keys)
             del clause.required[0].keys[:typed], clause.required[0].boosts[:typed]
@@ -98,9 +115,9 @@ class Relaxation:
     def entry_query(self, field: str, entry: Entry, boost: float = 1.0) -> query.Query:
         return entry_query(self.planner.schema, field, entry, boost)
 
-    def _add_members(self, word: Bare, union: AnyOf) -> None:
+    def _add_members(self, learned: bool, word: Bare, union: AnyOf) -> None:
         planner, boost = self.planner, word.boost * MEMBER_WEIGHT
-        close, number = self.members[word.term].close, planner.scored.get(word.field)
+        close, number = self.members[word.term].close if learned else [], planner.scored.get(word.field)
         if number is not None:
             fields = len(planner.held)
             union.keys += [member * fields + number for member, _ in close]

@@ -1,5 +1,6 @@
 """Whoosh's Results and Hit, over an answer."""
 
+import copy
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from trsm_search.plugin.cluster_fields import Places
 from trsm_search.plugin.search.answer import Answer
 from trsm_search.plugin.search.arranging import Arrangement
 from trsm_search.plugin.search.explaining import AddedWord, Explanation
-from trsm_search.plugin.search.highlighting import Term, TypedFirst, held_terms, positive_leaves
+from trsm_search.plugin.search.highlighting import EarliestFirst, Term, held_terms, matched_terms
 from trsm_search.ranking.clauses import evaluate
 from trsm_search.ranking.matching import among
 from trsm_search.reading.snapshot import Snapshot
@@ -28,6 +29,17 @@ class Hit(searching.Hit):
     def related(self) -> bool:
         """Whether the document matches only through the thesaurus."""
         return self.docnum in self.results.related_docs
+
+    def matched_terms(self) -> list[Term]:
+        if not self.results.has_matched_terms():
+            raise searching.NoTermsException
+        return self.results.docterms.get(self.docnum, []) + self.results.stand_ins(self.docnum)
+
+    def highlights(self, *arguments: Any, **options: Any) -> Any:
+        if not self.related:
+            return super().highlights(*arguments, **options)
+        hit = searching.Hit(self.results.of_one_hit(self.docnum), self.docnum, self.rank, self.score)
+        return self.results.highlighter.highlight_hit(hit, *arguments, **options)
 
     def __getitem__(self, fieldname: str) -> Any:
         field = self.searcher.schema.cluster_fields.get(fieldname)
@@ -73,12 +85,12 @@ class Results(searching.Results):
 
     @lazy
     def q(self) -> Any:
-        """The query, with the added words as optional clauses."""
-        return self._explanation.expanded(self._typed_query()) if self._explanation else self._typed_query()
+        """The query as it was given."""
+        return self._typed_query()
 
     @lazy
     def expansion(self) -> list[AddedWord]:
-        """The added words as (word, weight, source), heaviest first."""
+        """In an expanded search, the words that brought related documents or reordered matches, heaviest first."""
         return self._explanation.words() if self._explanation else []
 
     @lazy
@@ -117,8 +129,26 @@ class Results(searching.Results):
 
     @lazy
     def highlighter(self) -> Any:
-        words = {term.decode(errors="replace") for term in self.added_terms}
-        return highlight.Highlighter(scorer=TypedFirst(words))
+        return highlight.Highlighter(scorer=EarliestFirst())
+
+    def stand_ins(self, docnum: int) -> list[Term]:
+        """The terms that stood in for typed words in a related document, heaviest first. A match has none."""
+        if docnum not in self.related_docs or not self._explanation:
+            return []
+        row, view = self._answer.snapshot.rows[docnum : docnum + 1], self.searcher.view
+        fields = dict.fromkeys(word.field for word in self._explanation.relaxation.bare)
+        terms = self._explanation.terms(row[0])
+        return [(field, term) for term in terms for field in fields if among(row, view.rows_holding(field, term))[0]]
+
+    def of_one_hit(self, docnum: int) -> "Results":
+        """These results as Whoosh's highlighter must see them to mark a related document's stand-ins too."""
+        row = self._answer.snapshot.rows[docnum : docnum + 1]
+        terms = [term for term, rows in matched_terms(self._answer, self.q, row[:0], row) if len(rows)]
+        alone = copy.copy(self)
+        alone.top_n, alone._char_cache = [(None, docnum)], {}
+        alone.docterms = {docnum: list(dict.fromkeys(terms + self.stand_ins(docnum)))}
+        alone.termdocs = {term: array("I", [docnum]) for term in alone.docterms[docnum]}
+        return alone
 
     @property
     def collector(self) -> _Collector:
@@ -181,9 +211,10 @@ class Results(searching.Results):
 
     def record_terms(self) -> None:
         """What terms=True asks for."""
-        docnums = self._answer.snapshot.docnums
-        found = held_terms(self._answer, positive_leaves(self.q), True)
-        held = {term: np.sort(docnums[rows[among(rows, self._rows)]]) for term, rows in found.items()}
+        snapshot, held = self._answer.snapshot, dict[Term, Array]()
+        matches, related = (np.sort(snapshot.rows[self._docnums(related)]) for related in (False, True))
+        for term, rows in matched_terms(self._answer, self.q, matches, related):
+            held[term] = np.union1d(snapshot.docnums[rows], held.get(term, rows[:0]))
         self.termdocs = {term: array("I", numbers.tolist()) for term, numbers in held.items() if len(numbers)}
 
     def has_matched_terms(self) -> bool:
@@ -232,7 +263,3 @@ class Results(searching.Results):
     @lazy
     def _query_terms(self) -> dict[Any, Any]:
         return {}
-
-    @lazy
-    def _rows(self) -> Array:
-        return np.sort(self._answer.snapshot.rows[np.append(self._docnums(False), self._docnums(True))])

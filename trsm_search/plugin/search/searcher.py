@@ -46,7 +46,10 @@ class Searcher(searching.Searcher):
         return self._planner
 
     def search(self, q: Any, **arguments: Any) -> Results:
-        """Whoosh's `search`, expanded. It also takes `expand`, `cluster_share`, `related`, `without` and `gamma`."""
+        """Whoosh's `search`: its documents, in our order. With `expand=True`, related documents follow them.
+
+        It also takes `cluster_share`, `related`, `without` and `gamma`.
+        """
         started, options = perf_counter(), self.options.taking(arguments)
         if not isinstance(q, query.Query):
             raise OptionError("The query", "a Whoosh query (search_text takes text)", q)
@@ -56,10 +59,14 @@ class Searcher(searching.Searcher):
         return self._search(planner.plan(q, role), lambda: q, options, started, **arguments)
 
     def search_text(self, text: str, **arguments: Any) -> Results:
-        """Search for any word of a text in all modelled fields. No character is query syntax."""
+        """Search for any word of a text in all modelled fields, with related documents. Nothing is query syntax."""
         started, options = perf_counter(), self.options.taking(arguments)
         if not isinstance(text, str):
             raise OptionError("The text", "a string", text)
+        # Code that takes every match, or takes them in an order of its own, may be about to act on them.
+        takes_all = arguments.get("limit", 1) is None or arguments.get("sortedby") or not arguments.get("scored", True)
+        if options.expand is None and not takes_all:
+            options = Options(True, *options[1:])
         clause = self.planner.plan_text(text, options.needs_words)
         return self._search(clause, lambda: self.text_query(text), options, started, **arguments)
 
@@ -146,9 +153,7 @@ class Searcher(searching.Searcher):
         if limit is not None and not (type(limit) is int and limit >= 1):
             limit = _checked_limit(limit)
         planner = self._planner
-        # Code that takes every match, or takes them in an order of its own, may be about to act on them.
-        adds_related = bool(options.expand or (limit is not None and scored and not sortedby))
-        answer = Answer(planner, clause, Visibility(planner, clause, filter, mask), options, adds_related)
+        answer = Answer(planner, clause, Visibility(planner, clause, filter, mask), options)
         results = Results(self, answer, typed_query)
         if sortedby or groupedby or collapse or reverse or not scored:
             arrangement = Arrangement(answer, typed_query, sortedby, scored)

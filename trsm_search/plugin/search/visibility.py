@@ -1,6 +1,7 @@
 """Which documents a search may see: the live ones that pass `filter` and `mask`."""
 
 from array import array
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,20 @@ class Visibility:
 
     @property
     def sees_all(self) -> bool:
-        return self.snapshot.all_live and not self.containers and self._bound_mask is self.snapshot.live
+        return self.snapshot.all_live and not self.hides_any
+
+    @property
+    def hides_any(self) -> bool:
+        """Whether the search may be unable to see some live document."""
+        return bool(self.containers) or self._bound_mask is not self.snapshot.live
+
+    def seen(self, rows: Iterable[Array]) -> Array:
+        """By row: whether the search may see it. That is right for the rows given; containers are asked no further."""
+        if not self.containers:
+            return self._bound_mask
+        for some in rows:
+            self.passes(some[self._bound_mask[some]])
+        return self._bound_mask & (self._answers == _YES)
 
     def sees_any(self, rows: Array) -> bool:
         """Whether one of these rows passes the filters and the query's own permissions, phrases and NOTs."""
@@ -43,7 +57,7 @@ class Visibility:
 
     @lazy
     def _bound_mask(self) -> Array:
-        bound = binding(self.clause)
+        bound = binding(self.clause, self.planner.relaxable)
         if not bound.required and bound.prohibited is None:
             return self.mask
         mask = np.zeros(len(self.mask), bool)

@@ -1,6 +1,7 @@
 """The thesaurus as searches use it: the learned relation with the user's edits laid over it."""
 
 import re
+import weakref
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, partial
@@ -10,14 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from whoosh import query
 
-from trsm_search.arrays import Array
+from trsm_search.arrays import Array, Lists
 from trsm_search.model.collection import Collection
 from trsm_search.model.vocabulary import UNKNOWN
 from trsm_search.ranking.clauses import Bare
 from trsm_search.ranking.evidence import CLASS_MEMBERS
+from trsm_search.reading.snapshot import Snapshot
 from trsm_search.reading.view import View
 from trsm_search.reading.words import Entry, stem_shown_as
 from trsm_search.storage.config import Config
+from trsm_search.thesaurus.support import supported
 
 CLOSE_MEMBERS = 10
 REMEMBERED_CLASSES = 50_000
@@ -73,21 +76,27 @@ def pairs_of(firsts: tuple[Entry, ...], seconds: tuple[Entry, ...]) -> set[tuple
 class Members(NamedTuple):
     """The tolerance class of a word or phrase, without itself."""
 
-    words: Array  # int32: the single words that the index has, strongest first
+    words: Array  # int32: the learned members, strongest first
     strengths: Array  # float32
+    usable: tuple[Array, Array]  # those of them that searches use: the strongest, and no bare numbers
     close: list[tuple[int, float]]  # the close members that were learned...
     close_edits: list[tuple[Entry, float]]  # ...and those that were added
     edited: dict[Entry, float]
     banned: list[int]
-    stand_ins: tuple[bytes, bytes]  # the start of `words` and `strengths`: bytes join faster than small arrays
+    stand_ins: tuple[bytes, bytes]  # words and strengths, learned or added: bytes join faster than small arrays
 
 
 class Curated:
-    def __init__(self, lexicon: Collection, edits: Edits, without: Iterable[Entry] = ()) -> None:
+    def __init__(self, lexicon: Collection, snapshot: Snapshot, edits: Edits, without: Iterable[Entry] = ()) -> None:
         self.lexicon, self.edits = lexicon, edits
+        self.snapshot = weakref.proxy(snapshot)  # the snapshot keeps this object
         self.blocked_words = edits.blocked_words.union(without)
         self.banned = np.unique(np.array(self._ids(self.blocked_words), np.int32))
         self._members: dict[tuple[Entry, bool], Members] = {}
+        # A graph that the owner gave needs no documents to support it.
+        self.is_learned = not lexicon.settings.given_thesaurus
+        self.lacks_documents = self.is_learned and snapshot.live_base_count < snapshot.base_rows
+        self.is_tested = self.is_learned and lexicon.settings.preset != "paper"
 
     def members(self, entry: Entry, learned: bool = True) -> Members:
         """With `learned` false, only what the user added: that tells nothing about any document."""
@@ -112,52 +121,76 @@ class Curated:
         )
         return list(dict.fromkeys(found))
 
+    def visible_members(self, word: int, members: Members, seen: Array) -> Members:
+        """A word's members, less those that only documents which are not `seen` support."""
+        words, strengths = self._supported(word, *members.usable, seen)
+        if len(words) == len(members.usable[0]) and np.array_equal(strengths, members.usable[1]):
+            return members
+        close = dict(members.close)
+        return members._replace(
+            close=[member for member in zip(words.tolist(), strengths.tolist(), strict=True) if member[0] in close],
+            stand_ins=self._stand_ins(words, strengths, members.edited),
+        )
+
+    def _supported(self, word: int, words: Array, strengths: Array, seen: Array) -> tuple[Array, Array]:
+        classes = Lists.of([0, len(words)], words, strengths)
+        strengths = supported(self.snapshot.population, seen, np.array([word]), classes)
+        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        return words[order], strengths[order]
+
     def _merged(self, entry: Entry, learned: bool) -> Members:
         classes, is_blocked = self.lexicon.model.relation.classes, entry in self.edits.blocked_words
-        words, strengths = classes.ids[:0], classes.weights[:0]
+        words, strengths, is_number = classes.ids[:0], classes.weights[:0], False
         for word in self._ids([entry]):
             if learned and not is_blocked and word < classes.size:
                 words, strengths = classes.at(word)
+                is_number = self.is_tested and self.lexicon.numbers[word]
+                if self.lacks_documents:
+                    words, strengths = self._supported(word, words, strengths, self.snapshot.readable)
         edited = {other: s for other, s in self.edits.allowed(entry).items() if other not in self.blocked_words}
         banned = self._ids(self.edits.blocked.get(entry, ()))
         if edited or banned or len(self.banned):
             kept = ~np.isin(words, [*banned, *self.banned, *self._ids(edited)])
             words, strengths = words[kept], strengths[kept]
 
-        close = list(zip(words[:CLOSE_MEMBERS].tolist(), strengths[:CLOSE_MEMBERS].tolist(), strict=True))
-        if not edited:
-            return Members(words, strengths, close, [], edited, banned, _stand_ins(words, strengths))
-        ranked = sorted([*edited.items(), *close], key=lambda member: -member[1])
-        # A synonym at full strength is always close, however many there are.
-        ranked = ranked[: max(CLOSE_MEMBERS, sum(strength >= 1 for strength in edited.values()))]
-        single = [(word, strength) for other, strength in edited.items() for word in self._ids([other])]
-        words = np.append(np.array([word for word, _ in single], np.int32), words)
-        strengths = np.append(np.array([strength for _, strength in single], np.float32), strengths)
-        order = np.argsort(-strengths, kind="stable")
-        close = [(other, strength) for other, strength in ranked if isinstance(other, int)]
-        close_edits = [(other, strength) for other, strength in ranked if isinstance(other, tuple)]
-        words, strengths = words[order], strengths[order]
-        return Members(words, strengths, close, close_edits, edited, banned, _stand_ins(words, strengths))
+        # Numbers meet by accident, and one is no good in place of another: "Windows 10" for "Windows 11".
+        places = np.flatnonzero(~self.lexicon.numbers[words]) if self.is_tested else np.arange(len(words))
+        places = places[: 0 if is_number else CLASS_MEMBERS]
+        usable = words[places], strengths[places]
+        close = list(zip(*(column[:CLOSE_MEMBERS].tolist() for column in usable), strict=True))
+        close_edits = []
+        if edited:
+            ranked = sorted([*edited.items(), *close], key=lambda member: -member[1])
+            # A synonym at full strength is always close, however many there are.
+            ranked = ranked[: max(CLOSE_MEMBERS, sum(strength >= 1 for strength in edited.values()))]
+            close = [(other, strength) for other, strength in ranked if isinstance(other, int)]
+            close_edits = [(other, strength) for other, strength in ranked if isinstance(other, tuple)]
+        return Members(words, strengths, usable, close, close_edits, edited, banned, self._stand_ins(*usable, edited))
+
+    def _stand_ins(self, words: Array, strengths: Array, edited: dict[Entry, float]) -> tuple[bytes, bytes]:
+        if edited:
+            single = [(word, strength) for other, strength in edited.items() for word in self._ids([other])]
+            words = np.append(np.array([word for word, _ in single], np.int32), words)
+            strengths = np.append(np.array([strength for _, strength in single], np.float32), strengths)
+            order = np.argsort(-strengths, kind="stable")[:CLASS_MEMBERS]
+            words, strengths = words[order], strengths[order]
+        return words.tobytes(), strengths.tobytes()
 
     def _ids(self, entries: Iterable[Entry]) -> list[int]:
         words = (self.lexicon.find(entry[0]) for entry in entries if len(entry) == 1)
         return [word for word in words if word != UNKNOWN]
 
 
-def _stand_ins(words: Array, strengths: Array) -> tuple[bytes, bytes]:
-    return words[:CLASS_MEMBERS].tobytes(), strengths[:CLASS_MEMBERS].tobytes()
-
-
 def curated(view: View) -> Curated:
     """The view's thesaurus under the latest edits that this process has seen. The view must have a model."""
     assert view.lexicon and view.config_file
     config, key = view.config_file.latest, (view.config_file, *view.analyses)
-    found: Curated | None = view.lexicon.memos.get(key)
-    if found is None or found.edits.config is not config:
+    found: Curated | None = view.snapshot.memos.get(key)
+    if found is None or found.edits.config is not config or found.lexicon is not view.lexicon:
         edits = view.mirror.memos.get(key)
         if edits is None or edits.config is not config or edits.tag != view.lexicon.model.tag:
             edits = view.mirror.memos[key] = Edits(config, view)
-        found = view.lexicon.memos[key] = Curated(view.lexicon, edits)
+        found = view.snapshot.memos[key] = Curated(view.lexicon, view.snapshot, edits)
     return found
 
 

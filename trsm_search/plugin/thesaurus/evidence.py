@@ -104,8 +104,7 @@ def _passage(view: View, row: int, firsts: list[Entry], seconds: list[Entry]) ->
 
 
 def _marks(chain: Analysis, text: str, kinds: dict[Entry, str]) -> list[Mark]:
-    analysed = chain.field.analyzer(text, chars=True, positions=True, mode="index")
-    tokens = [(chain.field.to_bytes(token.text), token.startchar, token.endchar) for token in analysed]
+    tokens = chain.tokens(text)
     terms = tuple(term for term, _, _ in tokens)
     return sorted(
         Mark(tokens[at][1], tokens[at + len(entry) - 1][2], term, kind)

@@ -11,7 +11,7 @@ from trsm_search.errors import LimitError, OptionError
 from trsm_search.model.terms import TermMatrix, field_weights, stacked, word_counts
 from trsm_search.plugin.thesaurus.curation import curated
 from trsm_search.reading.analysis import Analysis, entries_for
-from trsm_search.reading.labelled import Written, read_labels, read_written, tokens
+from trsm_search.reading.labelled import Written, read_labels, read_written, shown
 from trsm_search.reading.queries import query_from_text
 from trsm_search.reading.segments import read_segment
 from trsm_search.reading.view import View
@@ -62,7 +62,7 @@ def study(searcher: Any, field: str, keywords: str | None, stem: bool, largest: 
     chosen = None
     if phrases:
         main = max(view.analyses.values(), key=lambda chain: sum(map(searcher.field_length, chain.names)))
-        in_phrases = _keyword_words(phrases, main, stem, ids, spellings, blocked)
+        in_phrases = _keyword_words(phrases, main if stem else main.unstemmed(), stem, ids, spellings, blocked)
         chosen = (members @ (holders.T @ in_phrases).sign()).tocsr()  # type: ignore[union-attr]
     words = [spellings.get(term) or term.decode(errors="replace") for term in ids]
     return Study(labels, np.diff(members.indptr).tolist(), words, weights, rarity(counts), chosen)
@@ -94,9 +94,9 @@ def _keyword_words(
     """Keywords by their words. A word that no document has is added to `ids` and `spellings`."""
     rows, words = [], []
     for row, phrase in enumerate(phrases):
-        for term, word, _, _ in tokens(analysis, phrase, stem):
+        for term, start, stop in analysis.tokens(phrase):
             if term not in blocked:
-                spellings.setdefault(term, word)
+                spellings.setdefault(term, shown(phrase[start:stop], term, stem))
                 rows.append(row)
                 words.append(ids.setdefault(term, len(ids)))
     return csr_array((np.ones(len(rows)), (np.array(rows, int), np.array(words, int))), shape=(len(phrases), len(ids)))

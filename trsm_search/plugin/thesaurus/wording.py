@@ -12,6 +12,7 @@ from trsm_search.model.vocabulary import UNKNOWN
 from trsm_search.plugin.thesaurus.curation import CLOSE_MEMBERS, curated
 from trsm_search.reading.view import View
 from trsm_search.reading.words import Entry, Spelling, meanings_of, spellings_for
+from trsm_search.thesaurus.support import supported_relation
 
 ROWS_AT_ONCE = 65_536
 
@@ -63,14 +64,7 @@ class Wording:
     def __init__(self, view: View) -> None:
         self.view, self.thesaurus = view, curated(view)
         self.lexicon, self.edits = self.thesaurus.lexicon, self.thesaurus.edits
-
-    @lazy
-    def readable(self) -> Array:
-        """By row: the documents that may be counted and quoted. What `learn_from` left out stays out."""
-        snapshot = self.view.snapshot
-        if self.lexicon.settings.learn_from is None:
-            return snapshot.live
-        return snapshot.live & (np.arange(len(snapshot.live)) < snapshot.base_rows)
+        self.readable = view.snapshot.readable
 
     def meanings(self, word: str) -> list[Entry]:
         if not isinstance(word, str):
@@ -155,12 +149,14 @@ class Wording:
 
     def _pairs(self) -> Pairs:
         edits, learned = self.edits, self.lexicon.model.relation.classes
+        if self.thesaurus.lacks_documents:
+            learned = supported_relation(self.view.snapshot.population, learned)
         outside = [entry for entry in edits.added if self._id_of(entry, {}) == UNKNOWN]
         extras = {entry: number for number, entry in enumerate(outside, self.lexicon.word_count)}
         size = self.lexicon.word_count + len(extras)
         ids = {entry: self._id_of(entry, extras) for entry in (*edits.added, *edits.blocked)}
 
-        documents = self._document_counts(size)
+        documents = np.pad(self.view.snapshot.population.holders, (0, len(extras)))
         known, usable = documents > 0, documents > 0
         usable[self.thesaurus.banned] = False
         owners = np.repeat(np.arange(learned.size), np.diff(learned.starts))
@@ -182,13 +178,6 @@ class Wording:
 
     def _id_of(self, entry: Entry, extras: dict[Entry, int]) -> int:
         return extras.get(entry, self.lexicon.find(entry[0]) if len(entry) == 1 else UNKNOWN)
-
-    def _document_counts(self, size: int) -> Array:
-        counts = np.zeros(size, np.int64)
-        for postings in (self.lexicon.corpus.base.postings, self.lexicon.corpus.tail.postings):
-            held = np.append(0, self.readable[postings.ids].cumsum())
-            counts[: postings.size] += np.diff(held[postings.starts])
-        return counts
 
 
 def listed(words: Iterable[str]) -> list[str]:

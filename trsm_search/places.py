@@ -75,3 +75,17 @@ def set_bits(bits: Array, places: Array) -> Any:
 @intrinsic
 def _bit_count(typing_context: Any, number: Any = None) -> Any:
     return number(number), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+@register_jitable
+def seek(rows: Array, at: int, stop: int, row: int) -> int:
+    """The first place in rows[at:stop] that holds `row` or a later one. Nearby places are found soonest."""
+    step = 1
+    while at + step <= stop and rows[at + step - 1] < row:
+        at += step
+        step *= 2
+    while step > 1:
+        step //= 2
+        if at + step <= stop and rows[at + step - 1] < row:
+            at += step
+    return at
