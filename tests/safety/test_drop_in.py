@@ -13,12 +13,10 @@ from tests.plugin.worlds import WORDS
 KIDNEY = query.Term("body", "kidnei")
 
 
-def seen(searcher, q, **options):
-    results = searcher.search(q, limit=999, **options)
+def seen(searcher, q, terms):
+    results = searcher.search(q, limit=999, terms=terms)
     marks = {hit["id"]: sorted(re.findall(r">(\w+)</b>", hit.highlights("body", top=99))) for hit in results}
-    # Once one side of an AND has run out, Whoosh reports the other side's term in the document where that stopped.
-    terms = {hit["id"]: set(hit.matched_terms()) for hit in results if hit.docnum < 120} if options["terms"] else None
-    return len(results), marks, terms, terms and results.matched_terms()
+    return len(results), marks, terms and {hit["id"]: set(hit.matched_terms()) for hit in results}
 
 
 @pytest.mark.parametrize("terms", [False, True])
@@ -26,13 +24,13 @@ def test_only_the_order_differs(directory, terms):
     ix, rng = trsm_search.open_dir(directory), random.Random(0)
     parser = qparser.QueryParser("body", ix.schema)
     words = support.TOPICS["kidney"].split() + support.COMMON[:3] + WORDS[:3]
+    # When one side of an AND runs out, Whoosh wrongly reports the other side's term. A last document prevents that.
+    support.add(ix, [{"id": "last", "body": " ".join(f"{a} {b}" for a in words for b in words)}], optimize=True)
     shapes = ["{}", "{} {}", "{} OR {}", "({} {}) OR {}", '"{} {}" OR {}', "{} ANDMAYBE ({} {})", "{} OR neph*"]
     with ix.searcher() as ours, ix.whoosh_index.searcher() as stock:
         for shape in shapes * 6:
             q = parser.parse(shape.format(*rng.sample(words, 3)))
-            if terms and '"' in shape and not stock.search(q[0], limit=None).top_n:
-                continue  # Whoosh reports the words of a phrase that never matched, where its search ended
-            assert seen(ours, q, terms=terms) == seen(stock, q, terms=terms), q
+            assert seen(ours, q, terms) == seen(stock, q, terms), q
             assert (ours.search(q).expansion, ours.search(q).q) == ([], q)
 
 
