@@ -20,12 +20,12 @@ def seen(searcher, q, terms):
 
 
 @pytest.mark.parametrize("terms", [False, True])
-def test_only_the_order_differs(directory, terms):
-    ix, rng = trsm_search.open_dir(directory), random.Random(0)
-    parser = qparser.QueryParser("body", ix.schema)
-    words = support.TOPICS["kidney"].split() + support.COMMON[:3] + WORDS[:3]
+def test_only_the_order_differs(terms):
+    rng, words = random.Random(0), support.TOPICS["kidney"].split() + support.COMMON[:3] + WORDS[:3]
     # When one side of an AND runs out, Whoosh wrongly reports the other side's term. A last document prevents that.
-    support.add(ix, [{"id": "last", "body": " ".join(f"{a} {b}" for a in words for b in words)}], optimize=True)
+    last = {"id": "last", "body": " ".join(f"{a} {b}" for a in words for b in words)}
+    ix = trsm_search.augment(support.whoosh_index(docs=[*support.documents(), last]))
+    parser = qparser.QueryParser("body", ix.schema)
     shapes = ["{}", "{} {}", "{} OR {}", "({} {}) OR {}", '"{} {}" OR {}', "{} ANDMAYBE ({} {})", "{} OR neph*"]
     with ix.searcher() as ours, ix.whoosh_index.searcher() as stock:
         for shape in shapes * 6:
