@@ -25,11 +25,12 @@ import trsm_search
 from benchmarks.tables import rewrite, table
 from trsm_search.analyzers import analyzer
 from trsm_search.building.indexing import TEXT_FIELDS, index_files
-from trsm_search.clustering.agglomeration import build_tree
-from trsm_search.clustering.graph import NEIGHBOURS
-from trsm_search.clustering.neighbours import nearest_neighbours
+from trsm_search.clusters.agglomeration import build_tree
+from trsm_search.clusters.graph import NEIGHBOURS
+from trsm_search.clusters.neighbours import nearest_neighbours
+from trsm_search.corpus import weighting
 from trsm_search.sources import Document, read_documents
-from trsm_search.thesaurus import cooccurrence, weighting
+from trsm_search.thesaurus import cooccurrence
 
 PAGE = "clustering-quality.md"
 COLLECTIONS = {"bbc": "en", "20ng": "en", "id-news": "id"}

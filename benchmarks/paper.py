@@ -24,18 +24,18 @@ from whoosh import index
 import trsm_search
 from benchmarks import published
 from benchmarks.tables import rewrite, save_plot, table
-from trsm_search.arrays import Array
 from trsm_search.building.indexing import TEXT_FIELDS, index_files
+from trsm_search.corpus import weighting
+from trsm_search.corpus.terms import fingerprints, stacked, word_counts
 from trsm_search.model.learning import learn
-from trsm_search.model.records import Model
+from trsm_search.model.model import Model
 from trsm_search.model.settings import Settings
-from trsm_search.model.terms import fingerprints, stacked, word_counts
-from trsm_search.plugin.thesaurus.topic_plots import new_figure
+from trsm_search.numerics.arrays import Array
+from trsm_search.paper.equations import paper_relation
+from trsm_search.paper.topic_plots import new_figure
 from trsm_search.progress import Progress, silent
-from trsm_search.reading.segments import read_segment
 from trsm_search.sources import read_judgements, read_queries
-from trsm_search.thesaurus import weighting
-from trsm_search.thesaurus.cooccurrence import paper_relation
+from trsm_search.whoosh.segments import read_segment
 
 FIELDS = list(TEXT_FIELDS)
 DRAWS = 3

@@ -20,12 +20,10 @@ from whoosh.query import Term
 
 import trsm_search
 from benchmarks.tables import rewrite, save_plot, table
-from trsm_search.arrays import Array, Lists
 from trsm_search.building.indexing import TEXT_FIELDS, index_files
-from trsm_search.ranking.evidence import Recipe
-from trsm_search.ranking.expansion import Ranker
+from trsm_search.numerics.arrays import Array, Lists
 from trsm_search.sources import Document, read_documents, read_judgements, read_queries
-from trsm_search.thesaurus import weighting
+from trsm_search.thesaurus import enriching
 
 NAMES = ["cacm", "cisi", "cranfield", "med", "npl", "scifact", "id-tydiqa"]
 FIVE = 5  # the first five have many relevant documents a query; in the others, one document is the answer
@@ -45,7 +43,7 @@ GRID = {
     "rarity": (1.0, 1.75),
     "burstiness": (0.5, 1.25),
     "coverage": (0.25, 0.75),
-    "thesaurus": (0.5, 1.25),
+    "stand_ins": (0.5, 1.25),
     "feedback": (0.4, 1.2),
     "neighbours": (0.5, 1.5),
 }
@@ -92,15 +90,14 @@ def compared(systems: dict[str, Any], baseline: Any, names: Sequence[str] = NAME
     return table(["", "mean gain", *names], rows)
 
 
-def with_recipe(collections: list[Collection], **changes: float) -> Array:
-    with patch.object(Ranker, "recipe", Recipe(**changes)):
-        return np.array([each.scores({}) for each in collections])
+def with_weights(collections: list[Collection], **changes: float) -> Array:
+    return np.array([each.scores({"weights": changes}) for each in collections])
 
 
 def peers(collections: list[Collection]) -> str:
     systems: dict[str, Any] = {name: np.reshape(scores, (-1, 2)) for name, scores in PEERS.items()}
     systems["`expand=False`"] = [each.scores({"expand": False}) for each in collections]
-    systems["**expanded**"] = with_recipe(collections)
+    systems["**expanded**"] = with_weights(collections)
     return compared(systems, LUCENE)
 
 
@@ -110,15 +107,15 @@ def ablation(collections: list[Collection]) -> str:
             with each.copy() as ix:
                 yield each.scores({}, trsm_search.augment(ix, **settings))
 
-    systems: dict[str, Any] = {"everything": with_recipe(collections), "no thesaurus": list(relearned(theta=10**9))}
-    systems["no stand-ins"] = with_recipe(collections, thesaurus=0.0)
+    systems: dict[str, Any] = {"everything": with_weights(collections), "no thesaurus": list(relearned(theta=10**9))}
+    systems["no stand-ins"] = with_weights(collections, stand_ins=0.0)
     systems["no related documents"] = [each.scores({"related": 0}) for each in collections]
-    enrich = weighting.enrich
-    with patch.object(weighting, "enrich", lambda impacts, idf, _: enrich(impacts, idf, Lists.empty())):
+    enrich = enriching.enrich
+    with patch.object(enriching, "enrich", lambda impacts, idf, _: enrich(impacts, idf, Lists.empty())):
         systems["no enrichment"] = list(relearned())
     for step in ("feedback", "neighbours", "burstiness", "coverage"):
-        systems[f"no {step}"] = with_recipe(collections, **{step: 0.0})
-    with patch("trsm_search.model.terms.HEAVIEST_FIELD", 1.0):
+        systems[f"no {step}"] = with_weights(collections, **{step: 0.0})
+    with patch("trsm_search.corpus.terms.HEAVIEST_FIELD", 1.0):
         systems["no field weights"] = list(relearned())
     return compared(systems, LUCENE)
 
@@ -238,7 +235,7 @@ def titles(collections: list[Collection]) -> str:
 def clusters(collections: list[Collection]) -> str:
     from matplotlib.figure import Figure
 
-    full = with_recipe(collections[:FIVE])
+    full = with_weights(collections[:FIVE])
     runs = [[each.summary({"cluster_share": share}) for each in collections[:FIVE]] for share in SHARES]
     searched, ndcg, average = (
         np.array([[run[key] for run in row] for row in runs]) for key in ("share_searched", "nDCG@10", "MAP")
@@ -257,10 +254,10 @@ def clusters(collections: list[Collection]) -> str:
 
 def held_out(collections: list[Collection]) -> str:
     grid = [dict(zip(GRID, values, strict=True)) for values in itertools.product(*GRID.values())]
-    scores = np.array([with_recipe(collections[:FIVE], **settings) for settings in grid])
+    scores = np.array([with_weights(collections[:FIVE], **settings) for settings in grid])
     gains = (scores / LUCENE[:FIVE]).mean(axis=2)
     chosen = [scores[np.delete(gains, out, axis=1).mean(axis=1).argmax(), out] for out in range(FIVE)]
-    systems = {"the defaults": with_recipe(collections[:FIVE]), "chosen on the other four": chosen}
+    systems = {"the defaults": with_weights(collections[:FIVE]), "chosen on the other four": chosen}
     systems[f"the worst of the {len(grid)}"] = scores[gains.mean(axis=1).argmin()]
     return compared(systems, LUCENE, NAMES[:FIVE])
 

@@ -15,9 +15,9 @@ import numpy as np
 import trsm_search
 from benchmarks.tables import rewrite, save_plot, table
 from trsm_search.building.indexing import index_files
-from trsm_search.plugin.thesaurus.topic_sets import SETS, Topics
+from trsm_search.paper.topic_space import SETS, rarity, topic_weights
+from trsm_search.paper.topics import Topics
 from trsm_search.sources import read_documents
-from trsm_search.thesaurus.topics import rarity, topic_weights
 
 LARGEST = 127  # as many topics as the papers' corpus has
 MEASURES = {"words": "topic's words", "recall": "keyword recall", "precision": "keyword precision"}
@@ -56,7 +56,7 @@ def curve(name: str, topics: Topics) -> list[str]:
 def selection(ix: Any, both: list[Topics], corpus: Path) -> str:
     rows = []
     for name, weigh in WEIGHTINGS.items():
-        with patch("trsm_search.plugin.thesaurus.topic_study.topic_weights", weigh):
+        with patch("trsm_search.paper.topic_study.topic_weights", weigh):
             rows.append(curve(name, ix.thesaurus.topics(largest=LARGEST)))
     rows += [curve("**ours**", both[0]), curve("ours, unstemmed", both[1])]
     # The weighting was designed on the largest topics, so their documents lose their labels and keywords.

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from trsm_search.evaluation.comparison import evaluate
     from trsm_search.evaluation.runs import run
     from trsm_search.integrations.exporting import export
-    from trsm_search.plugin.index import Index, attach, augment, open_dir
-    from trsm_search.plugin.queries import ClusterPlugin, Exact
+    from trsm_search.whoosh.index import Index, attach, augment, open_dir
+    from trsm_search.whoosh.queries import ClusterPlugin, Exact
 
 # Whoosh 2.7.4 predates these compile-time warnings, and its users can do nothing about them.
 for _category in (SyntaxWarning, DeprecationWarning):
@@ -32,12 +32,12 @@ for _category in (SyntaxWarning, DeprecationWarning):
 
 # Loaded on first use, so that importing the package is instant.
 _HOMES = {
-    "Index": "plugin.index",
-    "attach": "plugin.index",
-    "augment": "plugin.index",
-    "open_dir": "plugin.index",
-    "ClusterPlugin": "plugin.queries",
-    "Exact": "plugin.queries",
+    "Index": "whoosh.index",
+    "attach": "whoosh.index",
+    "augment": "whoosh.index",
+    "open_dir": "whoosh.index",
+    "ClusterPlugin": "whoosh.queries",
+    "Exact": "whoosh.queries",
     "evaluate": "evaluation.comparison",
     "export": "integrations.exporting",
     "run": "evaluation.runs",

@@ -9,7 +9,7 @@ import trsm_search
 from tests import support
 from trsm_search import EvaluationError, OptionError
 from trsm_search.cli import main
-from trsm_search.evaluation import ids
+from trsm_search.whoosh import ids
 
 QUERIES = {"kidney": "renal failure?", "music": "the choir", "car": "engine (driver", "space": "quasar"}
 GRADES = {topic: {doc["id"]: 1 for doc in support.documents() if doc["topic"] == topic} for topic in QUERIES}

@@ -73,12 +73,12 @@ def test_each_file_damaged_after_this_process_has_opened_it(mapped, directory, w
 @pytest.mark.parametrize("which", FILES)
 def test_any_flipped_bit_is_noticed_or_harmless(directory, which):
     ix, path, rng = trsm_search.open_dir(directory), path_of(directory, which), random.Random(0)
-    size, manifest = path.stat().st_size, ix.mirror.store.manifest()
+    size, manifest = path.stat().st_size, ix.shared.store.manifest()
     for position in range(size) if size < 1000 else [*range(0, 400, 7), *rng.sample(range(size), 100), size - 1]:
         bits = 1 << rng.randrange(8)
         flip(path, position, bits)
         if ix.status == "ready":
-            assert (which, ix.mirror.store.manifest()) in (("manifest", manifest), ("config", manifest))
+            assert (which, ix.shared.store.manifest()) in (("manifest", manifest), ("config", manifest))
         else:
             assert path.name in ix.status
         flip(path, position, bits)
@@ -152,25 +152,25 @@ def integer_arrays(record, prefix=""):
 
 def test_check_finds_any_index_out_of_bounds_behind_a_good_checksum(ix):
     support.add(ix, [doc | {"title": "zeppelin"} for doc in support.documents(50, seed=1)])
-    store = ix.mirror.store
+    store = ix.shared.store
     good = store.load()
-    newest = max(good.segments, key=lambda identity: len(good.segments[identity].anchors))
+    newest = max(good.records, key=lambda identity: len(good.records[identity].anchors))
 
     def beyond(values):
         return np.append(values[:-1], np.iinfo(values.dtype).max)
 
     for path in integer_arrays(good.model):
-        store.commit(good.manifest, altered(good.model, path, beyond), good.segments)
+        store.commit(good.manifest, altered(good.model, path, beyond), good.records)
         assert ix.check(), path
-    for path in integer_arrays(good.segments[newest]):
-        store.commit(good.manifest, good.model, good.segments | {newest: altered(good.segments[newest], path, beyond)})
+    for path in integer_arrays(good.records[newest]):
+        store.commit(good.manifest, good.model, good.records | {newest: altered(good.records[newest], path, beyond)})
         assert ix.check(), path
 
 
-@pytest.mark.parametrize("path", ["postings.weights", "postings.lengths", "postings.rows"])
+@pytest.mark.parametrize("path", ["base.postings.weights", "base.postings.lengths", "base.postings.rows"])
 def test_check_compares_the_postings_with_whooshs(ix, path):
-    good = ix.mirror.store.load()
-    ix.mirror.store.commit(good.manifest, altered(good.model, path, lambda values: np.roll(values, 1)), good.segments)
+    good = ix.shared.store.load()
+    ix.shared.store.commit(good.manifest, altered(good.model, path, lambda values: np.roll(values, 1)), good.records)
     assert ["do not agree" in str(problem) for problem in ix.check()] == [True]
 
 

@@ -2,14 +2,18 @@
 
 import json
 import shutil
+from typing import NamedTuple
 
 import numpy as np
+import pytest
 from whoosh import query
 
 import trsm_search
 from tests import support
 from tests.fixtures import make_format_1
 from tests.live import tools
+from trsm_search.storage import formats
+from trsm_search.storage.layout import Part
 
 
 def test_format_1_opens_searches_and_updates(tmp_path):
@@ -32,5 +36,32 @@ def test_bundles_are_npy_files_without_pickles(directory):
     assert len(bundles) == 2
     for path in bundles:
         contents = json.loads(np.load(path, allow_pickle=False).tobytes().partition(b"\n")[0])
-        assert contents["format"] == 1
+        assert contents["format"] == 2
         assert all(place["offset"] % 64 == 0 and place["dtype"][0] in "<|" for place in contents["arrays"].values())
+
+
+class Earlier(NamedTuple):
+    rows: np.ndarray
+
+
+class Later(NamedTuple):
+    renamed: np.ndarray
+    added: Earlier | None = None
+
+
+EARLIER = {"rows": Part("rows", "<i4")}
+LATER = {"rows": Part("renamed", "<i4"), "added.rows": Part("added.rows", "<i4")}
+
+
+def reread(record, layout, kind, its_layout):
+    return formats.unbundled(kind, its_layout, b"".join(formats.bundled(record, layout)), "file")
+
+
+def test_stored_names_outlast_pythons_and_a_part_may_be_optional():
+    old, new = Earlier(np.arange(3)), Later(np.arange(2), Earlier(np.arange(5)))
+    read = reread(old, EARLIER, Later, LATER)
+    assert read.renamed.tolist() == [0, 1, 2] and read.added is None
+    assert reread(new, LATER, Later, LATER).added.rows.tolist() == [0, 1, 2, 3, 4]
+    assert reread(new, LATER, Earlier, EARLIER).rows.tolist() == [0, 1]
+    with pytest.raises(trsm_search.DamagedError, match="lacks"):
+        reread(old, {}, Later, LATER)

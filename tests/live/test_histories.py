@@ -9,8 +9,7 @@ from whoosh import query, writing
 import trsm_search
 from tests import support
 from tests.live import tools
-from trsm_search.building import updating
-from trsm_search.reading import view
+from trsm_search.whoosh import follower
 
 
 class History:
@@ -79,7 +78,7 @@ class History:
         searcher = self.ix.searcher()
         assert not searcher.view.problem
         tools.assert_right(searcher)
-        model = self.ix.mirror.store.load().model
+        model = self.ix.shared.store.load().model.base
         if model.fingerprints.copies.sum() < model.rows:
             self.clusters.clear()  # a document whose neighbours have been erased may be placed anew
         hits = searcher.search(query.Every(), limit=None, groupedby="cluster_top")
@@ -99,8 +98,8 @@ class History:
 @tools.forks
 @pytest.mark.parametrize("seed", range(6))
 def test_random_histories(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(view, "CATCH_UP_DOCUMENTS", 40 if seed % 2 else 20_000)
-    monkeypatch.setattr(updating, "DEFERRED_DOCUMENTS", 10)
+    monkeypatch.setattr(follower, "CATCH_UP_DOCUMENTS", 40 if seed % 2 else 20_000)
+    monkeypatch.setattr(follower, "DEFERRED_DOCUMENTS", 10)
     history = History(seed, tmp_path / "index")
     for _ in range(9):
         history.step()

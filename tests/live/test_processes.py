@@ -15,7 +15,7 @@ from whoosh.filedb.filestore import FileStorage
 import trsm_search
 from tests import support
 from tests.live import tools
-from trsm_search.compiled import kernel
+from trsm_search.numerics.compiled import kernel
 from trsm_search.storage import folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, reads /proc and drops capabilities")
@@ -84,7 +84,9 @@ def test_threads_and_workers_share_one_mapping(directory, monkeypatch):
         with ThreadPoolExecutor(8) as pool:
             searchers = list(pool.map(lambda _: trsm_search.open_dir(directory).searcher(), range(16)))
         lines = [line for line in Path("/proc/self/maps").read_text().splitlines() if f"{directory}/trsm." in line]
-        return [line.split()[1] for line in lines], {id(searcher.view.snapshot) for searcher in searchers}
+        return [line.split()[1] for line in lines], {
+            id(searcher.view.engine().corpus.snapshot) for searcher in searchers
+        }
 
     permissions, snapshots = mappings()
     assert (permissions, len(snapshots)) == (["r--s", "r--s"], 1)

@@ -14,10 +14,8 @@ from whoosh.filedb.filestore import FileStorage, RamStorage
 import trsm_search
 from tests import support
 from tests.live import tools
-from trsm_search.building import updating
 from trsm_search.cli import main
-from trsm_search.plugin import upkeep
-from trsm_search.reading import segments, view
+from trsm_search.whoosh import follower, segments
 
 ZEPPELINS = [{"id": f"z{n}", "title": "zeppelin", "body": f"airship hangar n{n}", "owner": "bob"} for n in range(8)]
 
@@ -46,7 +44,7 @@ def test_a_process_catches_up_once_and_update_reuses_that_work(ix, directory, re
 
 
 def test_past_the_stated_size_searches_go_through_whoosh_until_update(ix, reads, monkeypatch, warnings):
-    monkeypatch.setattr(view, "CATCH_UP_DOCUMENTS", 100)
+    monkeypatch.setattr(follower, "CATCH_UP_DOCUMENTS", 100)
     before = tools.state(ix)
     ix.whoosh_index.optimize()
     for _ in range(2):
@@ -65,7 +63,7 @@ def test_our_writers_store_their_commits_unasked(ix, reads):
     assert reads == []
     for seed in range(2, 70):
         support.add(ix, support.documents(1, seed))
-        assert ix.info()["unstored"] < updating.DEFERRED_DOCUMENTS
+        assert ix.info()["unstored"] < follower.DEFERRED_DOCUMENTS
     with writing.AsyncWriter(ix) as writer:
         for doc in support.documents(60, seed=99):
             writer.add_document(**doc)
@@ -183,7 +181,7 @@ def test_settings_and_curation_come_back_in_a_rebuilt_directory(directory, tmp_p
 
 
 def test_one_saved_document_never_waits_for_a_large_index_to_be_learned(ix, directory, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "SMALL_INDEX", 100)
+    monkeypatch.setattr(follower, "SMALL_INDEX", 100)
     ix = trsm_search.augment(ix, config=tmp_path / "trsm.toml")
     shutil.rmtree(directory)
     support.whoosh_index(directory)
@@ -209,7 +207,7 @@ def test_the_model_depends_on_neither_threads_nor_segments(tmp_path, monkeypatch
     support.add(plain, docs[2400:])
     for threads in ("1", "3"):
         monkeypatch.setenv("TRSM_THREADS", threads)
-        models.append(trsm_search.augment(plain).mirror.store.manifest()["model"]["checksum"])
+        models.append(trsm_search.augment(plain).shared.store.manifest().model["checksum"])
         plain.delete_by_query(query.Or([query.Term("id", doc["id"]) for doc in docs[:50]]))
         support.add(plain, docs[:50])
     assert models[0] == models[1]

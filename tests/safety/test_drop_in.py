@@ -8,7 +8,7 @@ from whoosh import qparser, query
 
 import trsm_search
 from tests import support
-from tests.plugin.worlds import WORDS
+from tests.whoosh_api.worlds import WORDS
 
 KIDNEY = query.Term("body", "kidnei")
 

@@ -75,8 +75,7 @@ def test_work_on_a_copy_leaves_the_originals_config_alone(tmp_path, copied, rele
     ix = trsm_search.augment(support.whoosh_index(live / "ix"), config=config)
     ix.thesaurus.add("jalopy", "car")
     if release == "earlier":
-        stored = ix.mirror.store.load()
-        ix.mirror.store.commit(stored.manifest | {"home": None}, None, dict.fromkeys(stored.segments))
+        ix.shared.store.commit(ix.shared.store.manifest()._replace(home=None))
     before, target = config.read_text(), live / "other" if "beside" in copied else tmp_path / "copy" / "ix"
     shutil.copytree(*((live, target.parent) if copied == "project" else (live / "ix", target)))
     copy = trsm_search.open_dir(target, strict=True)

@@ -34,9 +34,7 @@ def shared_index(name, body):
 def test_a_field_that_was_modelled_by_a_guess_still_binds(name, body, release):
     ix = trsm_search.augment(shared_index(name, body), expand=True)
     if release == "earlier":
-        stored = ix.mirror.store.load()
-        manifest = {key: value for key, value in stored.manifest.items() if key != "running_text"}
-        ix.mirror.store.commit(manifest, None, dict.fromkeys(stored.segments))
+        ix.shared.store.commit(ix.shared.store.manifest()._replace(relaxed_fields=None))
     assert name in ix.info()["fields"] and name not in ix.info()["relaxed_fields"]
     allowed, text = Term(name, "userau"), Or([Term("body", "kidney"), Term("body", "report")])
     with ix.searcher() as s:

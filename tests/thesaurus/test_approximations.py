@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from trsm_search.arrays import Lists
+from trsm_search.numerics.arrays import Lists
 from trsm_search.thesaurus.approximations import lower, upper, vague_inclusion
 
 # The chain 0 - 1 - 2 - 3, and 4 alone.

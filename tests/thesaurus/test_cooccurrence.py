@@ -5,8 +5,9 @@ import pytest
 from scipy.sparse import csr_array
 
 from trsm_search.errors import OptionError
+from trsm_search.paper.equations import paper_relation
 from trsm_search.thesaurus import cooccurrence
-from trsm_search.thesaurus.cooccurrence import learn_relation, paper_relation
+from trsm_search.thesaurus.cooccurrence import learn_relation
 
 
 def matrix(documents, word_count):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
-from trsm_search.arrays import Lists
+from trsm_search.numerics.arrays import Lists
 from trsm_search.thesaurus.cooccurrence import learn_relation
 from trsm_search.thesaurus.relation import strength_beyond_chance
 from trsm_search.thesaurus.support import Population, supported, supported_relation

@@ -9,8 +9,8 @@ from whoosh import fields, index
 
 import trsm_search
 from tests import support
-from trsm_search.plugin.parsing import parse
 from trsm_search.web.app import create_app
+from trsm_search.whoosh.parsing import parse
 
 PAGES = ["/", "/?q=kidney", "/?q=kidney&plain=1&share=0.08", "/clusters", "/words", "/words?word=kidney"]
 

@@ -1,1 +1,1 @@
-"""Whatever writes: augment, update and indexing files."""
+"""From users' documents to a Whoosh index."""

@@ -5,10 +5,8 @@ non-space characters is analysed once, the text is kept as term numbers (4 bytes
 """
 
 import heapq
-import shutil
 from array import array
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from itertools import chain, pairwise, repeat
 from typing import Any
@@ -16,13 +14,14 @@ from typing import Any
 import numpy as np
 from whoosh import formats
 from whoosh.fields import FieldType
-from whoosh.index import Index, LockError, clean_files
+from whoosh.index import Index, LockError
 from whoosh.reading import SegmentReader
 from whoosh.system import pack_uint
 from whoosh.writing import MERGE_SMALL, SegmentWriter
 
 from trsm_search.errors import InputError
 from trsm_search.progress import Progress
+from trsm_search.whoosh.internals import UndoneByHand
 
 #: Field, term, document number, weight and encoded value.
 Posting = tuple[str, bytes, int, float, bytes]
@@ -102,7 +101,7 @@ class _Field:
         return zip(repeat(self.name), names, documents[firsts].tolist(), counts.astype(float).tolist(), values)
 
 
-class BulkWriter(SegmentWriter):
+class BulkWriter(UndoneByHand, SegmentWriter):
     """Add with `add`, then `finish` or `abandon`. The analyzer must look no further than the next space."""
 
     def __init__(self, index: Index) -> None:
@@ -110,7 +109,6 @@ class BulkWriter(SegmentWriter):
             super().__init__(index, timeout=1.0)
         except LockError:
             raise InputError(index.storage.folder, "another program is writing to this index; try again.") from None
-        self._index = index
         self._types = dict(self.schema.items())
         self._fields = {name: _Field(name, field) for name, field in self._types.items() if field.indexed}
 
@@ -124,7 +122,7 @@ class BulkWriter(SegmentWriter):
                 self.perdocwriter.add_field(name, field, value, length if field.scorable else 0)
         self.perdocwriter.finish_doc()
         self.docnum += 1
-        self._added = True
+        self.note_added()
 
     def finish(self, progress: Progress) -> None:
         """Commit, which takes effect all at once when Whoosh renames its table of contents."""
@@ -150,20 +148,6 @@ class BulkWriter(SegmentWriter):
         }
         reader.doc_field_length = lambda number, name: lengths[name][number] if name in lengths else 0
         return reader
-
-    def _cleanup_on_error(self) -> None:
-        """whoosh3 would release the lock here, before `abandon` has removed the failed segment's files."""
-
-    def abandon(self) -> None:
-        """Commit nothing and release the lock, even when the disk is full."""
-        with suppress(Exception):
-            self._close_segment()
-        shutil.rmtree(self._tempstorage.folder, ignore_errors=True)
-        with suppress(OSError):
-            toc = self._index._read_toc()
-            clean_files(self.storage, self.indexname, toc.generation, toc.segments)
-        self.writelock.release()
-        self.is_closed = True
 
 
 def _merge_small_and_stale(writer: SegmentWriter, segments: list[Any]) -> list[Any]:

@@ -15,9 +15,9 @@ from trsm_search.building.directory import IndexDirectory
 from trsm_search.building.reading_options import Naming, recall
 from trsm_search.errors import InputError, OptionError
 from trsm_search.progress import Progress, silent
-from trsm_search.reading.fields import written_names
 from trsm_search.sources import Document, read_documents
 from trsm_search.sources.files import StrPath
+from trsm_search.whoosh.fields import written_names
 
 #: The fields that hold prose.
 TEXT_FIELDS = ("title", "text")
@@ -68,6 +68,9 @@ def index_files(
         moved: A source that has the name of one which has gone is that one, and may replace its documents.
         progress: Called with the stage, the work done and the total if it is known.
         reading: Options of `read_documents`. One that is left out keeps the value that these sources last had.
+
+    Example:
+        ix = trsm_search.augment(index_files("my-index", ["notes/", "articles.csv"]).index)
     """
     if prune and reading.get("skip_bad"):
         raise OptionError("skip_bad", "off when pruning, or a bad record would delete its document", True)
@@ -123,7 +126,7 @@ def _write(
             writer.finish(progress)
     finally:
         if not writer.is_closed:
-            writer.abandon()
+            writer.abandon(index)
     return added, replaced, unchanged, len(removed)
 
 

@@ -5,7 +5,6 @@ import io
 import logging
 import os
 import sys
-import traceback
 from importlib import import_module
 from typing import Any
 
@@ -34,7 +33,6 @@ COMMANDS = [
     "check",
     "write-fields",
 ]
-_FILE_READERS = ("whoosh.filedb", "whoosh.codec", "whoosh.columns", "trsm_search.reading.postings")
 
 
 class _Commands(click.Group):
@@ -58,17 +56,15 @@ class _Commands(click.Group):
         except OSError as error:
             place = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(plain(f"{place}{error.strerror or error}.")) from None
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
         except Exception as error:
-            if not _arose_in_whooshs_files(error):
+            from trsm_search.whoosh.opening import arose_in_whooshs_files
+
+            if not arose_in_whooshs_files(error):
                 raise
             problem = f"Whoosh cannot read its own files ({error!r:.200}); if they are damaged, rebuild the index."
             raise click.ClickException(plain(problem)) from None
-
-
-def _arose_in_whooshs_files(error: Exception) -> bool:
-    """Whoosh checks nothing that it reads, so damage can raise anything, at any time."""
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
-    return any(name.startswith(_FILE_READERS) for name in modules)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

@@ -9,7 +9,7 @@ from trsm_search.cli.console import note, progress_bars
 from trsm_search.cli.options import learning_options, with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("augment")
@@ -26,8 +26,8 @@ def command(ix: "Index", fields: tuple[str, ...], learn_from: str | None, **opti
     \b
     trsm-search augment indexdir --field title --field body
     """
-    from trsm_search.plugin.index import augment
-    from trsm_search.plugin.parsing import parse_restriction
+    from trsm_search import augment
+    from trsm_search.whoosh.parsing import parse_restriction
 
     query = parse_restriction(learn_from, ix.schema) if learn_from is not None else None
     with progress_bars() as progress:
@@ -35,7 +35,7 @@ def command(ix: "Index", fields: tuple[str, ...], learn_from: str | None, **opti
 
 
 def report(ix: "Index") -> None:
-    from trsm_search.plugin.passages import counted
+    from trsm_search.whoosh.previews import counted
 
     info = ix.info()
     note(

@@ -11,7 +11,7 @@ from trsm_search.cli.options import json_option, with_index
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 Record = dict[str, Any]
 

@@ -17,7 +17,7 @@ from trsm_search.errors import InputError
 from trsm_search.progress import Progress
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 NAME = "the docstrings of SciPy, NumPy and NetworkX"
 _MARKER = "trsm-demo"  # a file that tells the demo's directory from one with the user's own documents
@@ -70,8 +70,8 @@ def command(text: str, web: bool, port: int, keep: Path | None) -> None:
 
 def _built(directory: Path, corpus: Path, progress: Progress) -> "Index":
     """The steps of `trsm-search index`, on a JSON Lines file of the docstrings."""
+    from trsm_search import augment
     from trsm_search.building.indexing import TEXT_FIELDS, index_files
-    from trsm_search.plugin.index import augment
     from trsm_search.sources.docstrings import read_docstrings
 
     records = ({k: v for k, v in asdict(document).items() if v} for document in read_docstrings(progress=progress))

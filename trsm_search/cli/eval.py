@@ -10,7 +10,7 @@ from trsm_search.cli.options import json_option, with_index
 from trsm_search.cli.run import query_file_options
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("eval")

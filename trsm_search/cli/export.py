@@ -11,7 +11,7 @@ from trsm_search.cli.console import note, plain
 from trsm_search.cli.options import with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 FORMATS = ["solr", "opensearch", "elasticsearch", "skos", "graphml", "csv"]
 FORMATS += [f"{engine}-documents" for engine in FORMATS[:3]]

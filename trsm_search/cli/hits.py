@@ -7,7 +7,8 @@ from rich.padding import Padding
 from rich.text import Text
 
 from trsm_search.cli.console import plain
-from trsm_search.plugin.passages import Marker, Piece, summary, title_of, unmarked
+from trsm_search.corpus.excerpts import Piece, title_of, unmarked
+from trsm_search.whoosh.previews import Marker, summary
 
 STYLES = {"": "", "typed": "bold yellow", "added": "underline cyan"}
 SHOWN_REASONS = 6
@@ -33,15 +34,15 @@ def print_results(out: Console, results: Any, explain: bool) -> None:
             out.print(Text.assemble((f"Added by {source}: ", "dim"), ", ".join(words)))
     marker = Marker(results.searcher, results)
     for hit in results:
-        passage = marker.passage(hit.docnum)
-        heading = Text.assemble(f"{hit.rank + 1:>2}. ", (plain(passage.id), "green"))
+        preview = marker.preview(hit.docnum)
+        heading = Text.assemble(f"{hit.rank + 1:>2}. ", (plain(preview.id), "green"))
         heading.append("  [related]" if hit.related else "", "cyan")
         heading.append(f"  score {hit.score:.3f}  cluster {_cluster(hit)}" if explain else "", "dim")
-        reasons = {"matched": passage.matched, "added": passage.added[: None if explain else SHOWN_REASONS]}
+        reasons = {"matched": preview.matched, "added": preview.added[: None if explain else SHOWN_REASONS]}
         why = "; ".join(f"{kind}: {', '.join(words)}" for kind, words in reasons.items() if words)
         out.print()
         out.print(heading)
-        for line in filter(None, (marked(passage.title, "bold"), marked(passage.snippet), Text(plain(why), "dim"))):
+        for line in filter(None, (marked(preview.title, "bold"), marked(preview.snippet), Text(plain(why), "dim"))):
             print_indented(out, line, 4)
 
 
@@ -54,17 +55,17 @@ def marked(pieces: list[Piece], style: str = "") -> Text:
 
 
 def _cluster(hit: Any) -> str:
-    return str(hit[hit.searcher.view.prefix + "cluster"])
+    return str(hit[hit.searcher.cluster_prefix + "cluster"])
 
 
 def _hit_record(hit: Any, marker: Marker, explain: bool) -> dict[str, Any]:
-    passage = marker.passage(hit.docnum)
+    preview = marker.preview(hit.docnum)
     record = {
-        "id": passage.id,
+        "id": preview.id,
         "score": hit.score,
         "related": hit.related,
         "title": title_of(hit.fields()),
         "cluster": _cluster(hit),
-        "snippet": unmarked(passage.snippet),
+        "snippet": unmarked(preview.snippet),
     }
-    return record | {"matched": passage.matched, "added": passage.added} if explain else record
+    return record | {"matched": preview.matched, "added": preview.added} if explain else record

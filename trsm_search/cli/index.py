@@ -1,7 +1,7 @@
 """trsm-search index"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,9 +9,6 @@ from trsm_search.analyzers.chains import STEMMERS
 from trsm_search.cli.augment import report
 from trsm_search.cli.console import note, progress_bars
 from trsm_search.cli.options import config_option, learning_options, stacked
-
-if TYPE_CHECKING:
-    from trsm_search.progress import Progress
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -69,11 +66,12 @@ def command(directory: Path, sources: tuple[Path, ...], config: Path | None, **o
     trsm-search index my-index notes/ archive.mbox.gz articles.csv
     """
     from trsm_search.building.indexing import index_files
-    from trsm_search.plugin.passages import counted
+    from trsm_search.building.learning import check_learning, learn_if_due
+    from trsm_search.whoosh.previews import counted
 
     analysis = _with_word_lists({name: options.pop(name) for name in _ANALYSIS})
     learning = {name: value for name in _LEARNING if (value := options.pop(name)) is not None}
-    _check(learning, config)
+    check_learning(learning, config)
     with progress_bars() as progress:
         done = index_files(
             directory, sources, analysis=analysis, progress=progress, on_skip=lambda error: note(str(error)), **options
@@ -81,7 +79,8 @@ def command(directory: Path, sources: tuple[Path, ...], config: Path | None, **o
         counts = {"replaced": done.replaced, "unchanged": done.unchanged, "removed": done.removed}
         others = "".join(f", {count:,} {name}" for name, count in counts.items() if count)
         note(f"Indexed {directory}: {counted(done.added, 'document')} added{others}.")
-        _learn(done.index, done.created, learning, config, progress)
+        if learned := learn_if_due(done, learning, config, progress):
+            report(learned)
 
 
 def _with_word_lists(analysis: dict[str, Any]) -> dict[str, Any]:
@@ -96,28 +95,3 @@ def _with_word_lists(analysis: dict[str, Any]) -> dict[str, Any]:
         "spellings": read_word_map,
     }
     return analysis | {name: read(analysis[name]) for name, read in readers.items() if analysis[name]}
-
-
-def _check(learning: dict[str, Any], config: Path | None) -> None:
-    """Refuse a mistake before the long work, not after it."""
-    from trsm_search.model.settings import Settings
-    from trsm_search.storage.config import UserConfigFile
-
-    Settings.from_record({name: value for name, value in learning.items() if value != "auto"})
-    if config:
-        UserConfigFile(config).load()
-
-
-def _learn(index: Any, created: bool, learning: dict[str, Any], config: Path | None, progress: "Progress") -> None:
-    from trsm_search.building.indexing import TEXT_FIELDS
-    from trsm_search.plugin.index import Index, augment
-    from trsm_search.storage.config import UserConfigFile
-
-    ix = Index(index, config=config)
-    state = "not augmented" if created else ix.status.state
-    if state in ("ready", "behind") and not learning and not config:
-        ix.update(progress=progress)
-        if ix.status.state == "ready":
-            return
-    chosen_before = state != "not augmented" or (config and "fields" in (UserConfigFile(config).load().settings or ()))
-    report(augment(ix, fields=None if chosen_before else TEXT_FIELDS, progress=progress, **learning))

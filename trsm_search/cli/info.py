@@ -8,7 +8,7 @@ from trsm_search.cli.console import plain, print_json
 from trsm_search.cli.options import json_option, with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("info")
@@ -26,9 +26,8 @@ def command(ix: "Index", as_json: bool) -> None:
     else:
         for name, value in info.items():
             click.echo(f"{name.replace('_', ' '):<16}{plain(_shown(value))}")
-    with ix.reader() as reader:
-        if reader.view.problem and reader.view.problem.state != "not augmented":
-            raise reader.view.problem
+    if (status := ix.status).state in ("damaged", "too new"):
+        raise click.ClickException(plain(status.partition(": ")[2]))
 
 
 def _shown(value: Any) -> str:

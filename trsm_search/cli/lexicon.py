@@ -10,7 +10,7 @@ from trsm_search.cli.options import json_option, with_index
 from trsm_search.errors import TrsmError
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("lexicon")
@@ -34,8 +34,8 @@ def command(ix: "Index", words: Path | None, fields: tuple[str, ...], limit: int
     """
     from trsm_search.analyzers import unknown_words
     from trsm_search.building.directory import remembered_analysis
-    from trsm_search.reading.fields import check_fields, prose_fields
     from trsm_search.sources import read_words
+    from trsm_search.whoosh.fields import check_fields, prose_fields
 
     analysis = remembered_analysis(Path(ix.storage.folder))
     if not words and analysis and analysis["language"] != "id":

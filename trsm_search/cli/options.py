@@ -3,14 +3,11 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from trsm_search.errors import InputError
-
-if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
 
 Command = Callable[..., Any]
 
@@ -65,6 +62,8 @@ def with_index(*, strict: bool = True, edits: bool = False) -> Callable[[Command
         @config_option
         @functools.wraps(command)
         def opened(directory: Path, index_name: str | None, config: Path | None, **options: Any) -> Any:
+            from trsm_search.whoosh.opening import open_index
+
             if config and not edits and not config.exists():
                 raise InputError(config, "there is no such file; `trsm-search augment DIR --config FILE` makes one.")
             return command(open_index(directory, index_name, config, strict=strict), **options)
@@ -72,28 +71,3 @@ def with_index(*, strict: bool = True, edits: bool = False) -> Callable[[Command
         return opened
 
     return decorate
-
-
-def open_index(directory: Path, name: str | None = None, config: Path | None = None, *, strict: bool = True) -> "Index":
-    """With `strict`, an index without a usable model is an error."""
-    from whoosh import index
-
-    from trsm_search.plugin.index import Index, attach
-
-    names = sorted({path.name[1:].rpartition("_")[0] for path in directory.glob("_*_*.toc")})
-    if not names:
-        problem = "holds no Whoosh index" if directory.is_dir() else "is not a directory"
-        raise InputError(directory, f"this {problem}; `trsm-search index DIR FILE...` makes an index.")
-    name = name or (names[0] if len(names) == 1 else "MAIN")
-    if name not in names:
-        raise InputError(directory, f"choose one of its indexes with --index-name: {', '.join(names)}.")
-    try:
-        ix = index.open_dir(str(directory), indexname=name)
-    except (ImportError, AttributeError) as error:
-        problem = f"its schema needs the application's own code ({error}); put that on PYTHONPATH."
-        raise InputError(directory, problem) from None
-    except OSError:
-        raise
-    except Exception as error:  # Whoosh unpickles its files, and damage can raise anything
-        raise InputError(directory, f"Whoosh cannot open the index ({error!r}); rebuild it.") from None
-    return attach(ix, config=config, strict=True) if strict else Index(ix, config=config)

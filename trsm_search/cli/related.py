@@ -9,8 +9,8 @@ from trsm_search.cli.console import note, plain, print_json
 from trsm_search.cli.options import json_option, with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
-    from trsm_search.plugin.thesaurus.evidence import Evidence
+    from trsm_search import Index
+    from trsm_search.thesaurus.evidence import Evidence
 
 
 @click.command("related")

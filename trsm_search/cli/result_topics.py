@@ -7,7 +7,8 @@ from rich.text import Text
 
 from trsm_search.cli.console import plain
 from trsm_search.cli.hits import marked, print_indented
-from trsm_search.plugin.passages import Marker, document_id, summary
+from trsm_search.whoosh.ids import document_id
+from trsm_search.whoosh.previews import Marker, summary
 
 
 def topic_records(results: Any) -> list[dict[str, Any]]:
@@ -30,6 +31,6 @@ def print_topics(out: Console, results: Any, limit: int) -> None:
         out.print()
         out.print(Text.assemble((plain(topic.label), "bold"), (f"  {topic.size}", "cyan")))
         for hit in topic.hits[:limit]:
-            passage = marker.passage(hit.docnum)
-            text = marked(passage.title or passage.snippet)
-            print_indented(out, Text.assemble(f"{hit.rank + 1:>3}. ", (plain(passage.id), "green"), "  ", text), 2)
+            preview = marker.preview(hit.docnum)
+            text = marked(preview.title or preview.snippet)
+            print_indented(out, Text.assemble(f"{hit.rank + 1:>3}. ", (plain(preview.id), "green"), "  ", text), 2)

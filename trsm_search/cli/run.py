@@ -11,7 +11,7 @@ from trsm_search.cli.options import search_options, stacked, with_index
 from trsm_search.progress import silent
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 query_file_options = stacked(
     click.argument("queries", metavar="QUERIES", type=click.Path(path_type=Path)),

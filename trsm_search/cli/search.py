@@ -8,7 +8,7 @@ from trsm_search.cli.console import console, note, print_json
 from trsm_search.cli.options import json_option, search_options, with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("search")
@@ -32,7 +32,7 @@ def command(
     """
     from trsm_search.cli.hits import as_record, print_results
     from trsm_search.cli.result_topics import print_topics, topic_records
-    from trsm_search.plugin.parsing import is_empty, parse
+    from trsm_search.whoosh.parsing import is_empty, parse
 
     with ix.searcher() as searcher:
         q = parse(text, searcher, all_words=all_words)

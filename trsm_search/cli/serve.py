@@ -11,7 +11,7 @@ from trsm_search.cli.console import note
 from trsm_search.cli.options import with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
     from trsm_search.web.server import Listener
 
 port_option = click.option(

@@ -9,7 +9,7 @@ from trsm_search.cli.console import note, plain, print_json
 from trsm_search.cli.options import json_option, with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 SKIPPED_SHOWN = 20
 

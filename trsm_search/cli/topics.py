@@ -10,8 +10,8 @@ from trsm_search.cli.console import note, plain, print_json
 from trsm_search.cli.options import json_option, with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
-    from trsm_search.plugin.thesaurus.topic_sets import Topics
+    from trsm_search import Index
+    from trsm_search.paper.topics import Topics
 
 TOPICS_SHOWN = 10
 _ROWS = {"size": "words in the set", "words": "of the topic's words", "recall": "keyword recall"}
@@ -47,8 +47,8 @@ def command(
     \b
     trsm-search topics indexdir "fuzzy logic" --largest 100 --plot topics.png
     """
-    from trsm_search.plugin.thesaurus.topic_plots import new_figure
-    from trsm_search.plugin.thesaurus.topic_sets import SETS
+    from trsm_search.paper.topic_plots import new_figure
+    from trsm_search.paper.topic_space import SETS
 
     if plot and plot.suffix[1:].lower() not in new_figure(1, 1).canvas.get_supported_filetypes():
         raise click.BadParameter("the name must end in .png, .svg or .pdf.", param_hint="--plot")

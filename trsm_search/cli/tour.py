@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
-from whoosh import searching
 
 from trsm_search.cli.clusters import print_tree
 from trsm_search.cli.console import plain, progress_bars
 from trsm_search.cli.hits import marked
-from trsm_search.plugin.parsing import parse
-from trsm_search.plugin.passages import Marker, counted, summary
-from trsm_search.reading.words import words_for
+from trsm_search.whoosh.parsing import parse
+from trsm_search.whoosh.previews import Marker, counted, summary
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 HITS = 8
 WORDS = 4
@@ -30,8 +28,7 @@ WIDEST = 120
 
 def print_tour(out: Console, ix: "Index", text: str, seconds: float) -> None:
     width, info = min(out.width, WIDEST) if out.is_terminal else 80, ix.info()
-    # The second is Whoosh's own Searcher: it shares the open files, and runs none of our scoring.
-    with ix.searcher() as ours, searching.Searcher(ours.reader(), closereader=False) as whoosh:
+    with ix.searcher() as ours, ours.stock() as whoosh:
         q = parse(text, ours)
         with progress_bars() as progress:
             progress("Searching", 0, None)
@@ -48,8 +45,7 @@ def print_tour(out: Console, ix: "Index", text: str, seconds: float) -> None:
         if any(hit.related for hit in results):
             out.print(Text.assemble(("+", "bold cyan"), " marks a related document: only the thesaurus finds it."))
         _print_times(out, ours, whoosh, [text, BROAD_QUERY])
-        typed = [term for field, term in sorted(unexpanded.query_terms()) if field in ours.view.fields]
-        _print_related(out, ix, list(words_for(ours.view, typed).values()), width)
+        _print_related(out, ix, text.lower().split(), width)
         _print_clusters(out, ix, results[0].docnum if len(results) else None)
 
 
@@ -58,8 +54,8 @@ def _column(name: str, results: Any, ours: Any) -> list[Text]:
     marker = Marker(ours.searcher, ours)
     lines = [Text(name, "bold"), Text(summary(ours), "dim")]
     for hit in results:
-        passage, flag = marker.passage(hit.docnum), "+" if hit.docnum in ours.related_docs else " "
-        heading = (passage.id.rpartition(".")[2], "green"), ": ", marked(passage.title)
+        preview, flag = marker.preview(hit.docnum), "+" if hit.docnum in ours.related_docs else " "
+        heading = (preview.id.rpartition(".")[2], "green"), ": ", marked(preview.title)
         lines.append(Text.assemble((f"{hit.rank + 1}", "dim"), (flag, "bold cyan"), " ", *heading))
     return lines
 

@@ -8,7 +8,7 @@ from trsm_search.cli.console import note, progress_bars
 from trsm_search.cli.options import with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("update")

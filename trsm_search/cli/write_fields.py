@@ -8,7 +8,7 @@ from trsm_search.cli.console import note, progress_bars
 from trsm_search.cli.options import with_index
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 @click.command("write-fields")
@@ -25,7 +25,7 @@ def command(ix: "Index", timeout: float) -> None:
     \b
     trsm-search write-fields indexdir
     """
-    from trsm_search.plugin.passages import counted
+    from trsm_search.whoosh.previews import counted
 
     with progress_bars() as progress:
         ix.write_cluster_fields(timeout=timeout, progress=progress)

@@ -7,17 +7,16 @@ from numbers import Integral
 from time import perf_counter
 from typing import Any
 
-from whoosh import searching
-
+from trsm_search.checks import checked_count
 from trsm_search.errors import EvaluationError, OptionError
-from trsm_search.evaluation.ids import DocumentIds
 from trsm_search.evaluation.measures import measure
 from trsm_search.evaluation.report import Evaluation
-from trsm_search.evaluation.runs import DEPTH, Queries, answers, as_queries, augmented, check_depth
-from trsm_search.plugin.index import Index, PathLike
-from trsm_search.plugin.search.searcher import Searcher
+from trsm_search.evaluation.runs import DEPTH, Queries, answers, as_queries, augmented
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_judgements
+from trsm_search.whoosh.ids import DocumentIds
+from trsm_search.whoosh.index import PathLike
+from trsm_search.whoosh.searcher import Searcher
 
 Judgements = PathLike | Mapping[Any, Mapping[Any, int]]
 Systems = Mapping[str, Mapping[str, Any] | None]
@@ -60,6 +59,9 @@ def evaluate(
         depth: The most hits for one query.
         id_field: The stored field that the judgements name documents by. By default `id`, or else a unique one.
         progress: Called with (stage, done, total) as the work goes on.
+
+    Example:
+        print(trsm_search.evaluate(ix, "queries.jsonl", "qrels.tsv"))
     """
     systems = usual_systems(cluster_share) if systems is None else systems
     if not isinstance(systems, Mapping) or not all(isinstance(o, Mapping | None) for o in systems.values()):
@@ -67,7 +69,7 @@ def evaluate(
     baseline = next(iter(systems), "") if baseline is None else baseline
     if baseline not in systems:
         raise OptionError("baseline", f"one of the systems ({', '.join(systems)})", baseline)
-    check_depth(depth)
+    checked_count("depth", depth)
     asked, grades = as_queries(queries), _as_judgements(judgements)
     warnings = _check_queries(asked, grades)
     asked = {name: query for name, query in asked.items() if name in grades}
@@ -80,7 +82,7 @@ def evaluate(
         warnings += _check_documents([grades[name] for name in asked], ids)
         per_query: dict[str, dict[str, dict[str, float]]] = {system: {} for system in systems}
         for system, options in systems.items():
-            outcomes = _stock(ix, searcher, asked, depth) if options is None else _ours(searcher, asked, depth, options)
+            outcomes = _stock(searcher, asked, depth) if options is None else _ours(searcher, asked, depth, options)
             for done, (name, hits, share, seconds) in enumerate(outcomes, 1):
                 facts = {"hits": len(hits), "share_searched": share, "milliseconds": 1000 * seconds}
                 per_query[system][name] = measure(list(ids.ranking(hits)), grades[name]) | facts
@@ -93,10 +95,8 @@ def _ours(searcher: Searcher, queries: dict[str, Any], depth: int, options: Mapp
         yield name, results.top_n, results.share_searched, results.runtime
 
 
-def _stock(ix: Index, ours: Searcher, queries: dict[str, Any], depth: int) -> Iterator[Outcome]:
-    """Whoosh's own readers and searcher, over the segments that ours has open, so that docnums agree."""
-    segments = [reader.segment() for reader in ours.view.readers]
-    with searching.Searcher(ix._reader(ix.storage, ix.schema, segments, ours.reader().generation())) as searcher:
+def _stock(ours: Searcher, queries: dict[str, Any], depth: int) -> Iterator[Outcome]:
+    with ours.stock() as searcher:
         for name, query in queries.items():
             started = perf_counter()
             results = searcher.search(ours.text_query(query) if isinstance(query, str) else query, limit=depth)

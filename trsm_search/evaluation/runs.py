@@ -6,23 +6,22 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-from whoosh.query import Query
 
-from trsm_search.arrays import Array
+from trsm_search.checks import checked_count
 from trsm_search.errors import EvaluationError, OptionError
-from trsm_search.evaluation.ids import DocumentIds
-from trsm_search.model.settings import is_count
-from trsm_search.plugin.index import Index, PathLike, attach
-from trsm_search.plugin.search.results import Results
-from trsm_search.plugin.search.searcher import Searcher
+from trsm_search.numerics.arrays import Array
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_queries
+from trsm_search.whoosh.ids import DocumentIds
+from trsm_search.whoosh.index import Index, PathLike, attach
+from trsm_search.whoosh.results import Results
+from trsm_search.whoosh.searcher import Searcher
 
 DEPTH = 1000
 BATCH = 32  # results keep all their matches, so only this many exist at once
 _UNWRITABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
-Queries = PathLike | Mapping[Any, str | Query]
+Queries = PathLike | Mapping[Any, Any]  # texts or Whoosh queries, by id
 
 
 def run(
@@ -45,11 +44,14 @@ def run(
         id_field: The stored field that names documents. By default `id`, or else a unique one.
         progress: Called with (stage, done, total) as the work goes on.
         options: Any that `search` takes, such as `expand` and `cluster_share`.
+
+    Example:
+        Path("expanded.run").write_text("".join(trsm_search.run(ix, "queries.jsonl")))
     """
     asked = as_queries(queries)
     _check_words("tag", [tag])
     _check_words("query id", asked)
-    check_depth(depth)
+    checked_count("depth", depth)
     return _lines(augmented(ix), asked, depth, tag, id_field, progress, options)
 
 
@@ -81,11 +83,6 @@ def answers(
 def augmented(ix: Any) -> Index:
     """The index, made strict: figures from its fallback to plain Whoosh would be mistaken for ours."""
     return attach(ix, strict=True)
-
-
-def check_depth(depth: int) -> None:
-    if not is_count(depth):
-        raise OptionError("depth", "a whole number, 1 or more", depth)
 
 
 def as_queries(queries: Queries) -> dict[str, Any]:

@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from trsm_search.clusters.names import name_of
 from trsm_search.errors import ExportError, OptionError
 from trsm_search.integrations.exported import Exported
-from trsm_search.plugin.cluster_fields import TOP, Places
-from trsm_search.plugin.clusters.names import named_nodes
-from trsm_search.plugin.clusters.outline import Outline
-from trsm_search.plugin.passages import document_id
-from trsm_search.reading.fields import CLUSTER_FIELDS
-from trsm_search.reading.view import View
+from trsm_search.whoosh.cluster_fields import TOP, cluster_value
+from trsm_search.whoosh.fields import CLUSTER_FIELDS
+from trsm_search.whoosh.ids import document_id
+from trsm_search.whoosh.view import View
 
 ID_BYTES = 512  # OpenSearch's limit
 REQUEST_BYTES = 100_000_000
@@ -56,23 +55,22 @@ def _documents(view: View, exported: Exported, id_field: str | None) -> Iterator
     schema = view.schema
     if id_field is not None and id_field not in schema.stored_names():
         raise OptionError("id_field", f"one of the stored fields ({', '.join(schema.stored_names())})", id_field)
-    if unstored := [name for name in schema.names() if not schema[name].stored and name in view.fields]:
-        exported.notes.append(f"The text of {', '.join(unstored)} is not stored, so it is not in the export.")
-    exported.unit, places, outline, seen = "documents", Places(view), Outline(view), set[str]()
-    docnums = np.sort(view.snapshot.docnums[view.snapshot.live])
-    names = {node: outline.names[place]["name"] for node, place in named_nodes(outline).items()}
+    tree = view.engine().tree
+    if unstored := [name for name in tree.corpus.fields if not schema[name].stored]:
+        exported.notes.append(f"The text of {', '.join(sorted(unstored))} is not stored, so it is not in the export.")
+    exported.unit, docnums, seen = "documents", np.sort(tree.snapshot.docnums[tree.snapshot.live]), set[str]()
     clusters: dict[int, dict[str, Any]] = {}
-    for docnum, leaf in zip(docnums.tolist(), places.leaves_of(docnums).tolist(), strict=True):
-        stored = view.stored_fields(view.snapshot.rows[docnum])
+    for docnum, leaf in zip(docnums.tolist(), tree.membership.leaves_of(docnums).tolist(), strict=True):
+        stored = view.source.stored_fields(docnum)
         name = str(stored.get(id_field, "")) if id_field else document_id(stored, schema, docnum)
         if not name or name in seen:
             problem = f"Two documents have the id {name!r}" if name else f"Document {docnum} has no id"
             raise ExportError(f"{problem}, and the engine would lose one; name a unique field with id_field.")
         seen.add(name)
         if leaf not in clusters:
-            clusters[leaf] = {view.prefix + kind: places.value(kind, leaf) for kind in CLUSTER_FIELDS}
-            top = outline.node(places.value(TOP, leaf))
-            clusters[leaf][f"{view.prefix}{TOP}_label"] = names.get(top) or outline.label(top)
+            clusters[leaf] = {view.prefix + kind: cluster_value(tree.membership, kind, leaf) for kind in CLUSTER_FIELDS}
+            top = tree.node(cluster_value(tree.membership, TOP, leaf))
+            clusters[leaf][f"{view.prefix}{TOP}_label"] = name_of(tree, top) or tree.label(top)
         exported.count += 1
         yield name, _plain(stored) | clusters[leaf]
 

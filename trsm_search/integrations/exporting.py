@@ -7,12 +7,12 @@ from inspect import signature
 from pathlib import Path
 from typing import Any, TextIO
 
+from trsm_search.checks import is_share
 from trsm_search.errors import OptionError, WriteError
 from trsm_search.integrations import bulk_documents, graphs, synonyms
 from trsm_search.integrations.exported import Exported
-from trsm_search.model.settings import is_share
-from trsm_search.plugin.index import Index
 from trsm_search.storage.folder import Folder
+from trsm_search.whoosh.index import Index
 
 # Each takes a view and the report to fill in, then its own options, and yields the text.
 FORMATS: dict[str, Callable[..., Iterator[str]]] = {
@@ -51,6 +51,9 @@ def export(
         language: Synonyms: the language of the engine's analyzer, by default English. SKOS: the labels' language tag.
         base_iri: SKOS: what the concepts' IRIs start with.
         id_field: Documents: the stored field that names them. By default `id`, or else a unique one.
+
+    Example:
+        trsm_search.export(ix, "solr", "synonyms.txt")
     """
     if not isinstance(format, str) or format not in FORMATS:
         raise OptionError("format", f"one of {', '.join(FORMATS)}", format)
@@ -65,7 +68,7 @@ def export(
         raise OptionError("output", "a path or an open text file", output)
 
     exported = Exported()
-    with (ix if isinstance(ix, Index) else Index(ix)).viewing() as view:
+    with (ix if isinstance(ix, Index) else Index(ix)).follower.viewing() as view:
         text = FORMATS[format](view, exported, **options)
         _save(Path(output), text) if isinstance(output, str | os.PathLike) else output.writelines(text)
     return exported

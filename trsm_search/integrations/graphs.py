@@ -11,9 +11,9 @@ import numpy as np
 
 from trsm_search.errors import OptionError
 from trsm_search.integrations.exported import Exported
-from trsm_search.plugin.thesaurus.curation import CLOSE_MEMBERS
-from trsm_search.plugin.thesaurus.wording import Edges, Wording
-from trsm_search.reading.view import View
+from trsm_search.thesaurus.spelled import Edges
+from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS
+from trsm_search.whoosh.view import View
 
 _IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\\ud800-\udfff]*')
 _LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,8}(-[A-Za-z0-9]{1,8})*")
@@ -36,12 +36,12 @@ def skos(
         raise OptionError("base_iri", "an absolute IRI such as https://example.org/words/", base_iri)
     if not isinstance(language, str) or (language and not _LANGUAGE_TAG.fullmatch(language)):
         raise OptionError("language", "a tag such as en or pt-BR", language)
-    wording = Wording(view)
-    pairs = wording.pairs
-    owners, members, size = pairs.owners.astype(np.int64), pairs.classes.ids, pairs.classes.size
+    relation = view.engine().relation
+    pairs = relation.pairs
+    owners, members, size = pairs.classes.owners.astype(np.int64), pairs.classes.ids, pairs.classes.size
     keys = np.minimum(owners, members) * size + np.maximum(owners, members)
     close = np.isin(keys, keys[pairs.edited | (pairs.ranks < CLOSE_MEMBERS)])
-    edges = _reported(wording.edges(close & (pairs.classes.weights >= np.float32(min_strength))), exported)
+    edges = _reported(relation.edges(close & (pairs.classes.weights >= np.float32(min_strength))), exported)
 
     def literal(text: str) -> str:
         """JSON's escapes are Turtle's."""
@@ -74,15 +74,15 @@ def table(view: View, exported: Exported, *, min_strength: float = 0) -> Iterato
     edges = _whole(view, exported, min_strength)
     safe = ("'" * bool(_FORMULA.match(word.usual)) + word.usual for word in edges.words)
     names = ['"' + word.replace('"', '""') + '"' for word in safe]
-    unedited = "given" if view.stored and view.stored.settings.given_thesaurus else "learned"
+    unedited = "given" if view.usable.stored.settings.given_thesaurus else "learned"
     yield "word,other,strength,source\n"
     for word, other, strength, edited in edges.rows(names):
         yield f"{word},{other},{strength:.6g},{'edit' if edited else unedited}\n"
 
 
 def _whole(view: View, exported: Exported, min_strength: float) -> Edges:
-    wording = Wording(view)
-    return _reported(wording.edges(wording.pairs.classes.weights >= np.float32(min_strength)), exported).once()
+    relation = view.engine().relation
+    return _reported(relation.edges(relation.pairs.classes.weights >= np.float32(min_strength)), exported).once()
 
 
 def _reported(edges: Edges, exported: Exported) -> Edges:

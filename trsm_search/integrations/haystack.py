@@ -10,15 +10,12 @@ from whoosh.highlight import ContextFragmenter
 
 from trsm_search.errors import MissingExtraError, OptionError, StoredFileError
 from trsm_search.model.settings import Settings
-from trsm_search.plugin import upkeep
-from trsm_search.plugin.cluster_fields import LEAF, TOP, SchemaWithClusters
-from trsm_search.plugin.index import Index
-from trsm_search.plugin.parsing import parse_restriction
-from trsm_search.plugin.queries import Exact
-from trsm_search.plugin.search.options import Options
-from trsm_search.plugin.status import DRIFT_LIMIT
-from trsm_search.progress import silent
-from trsm_search.reading.queries import query_to_text
+from trsm_search.search.options import Options
+from trsm_search.whoosh.cluster_fields import LEAF, TOP, SchemaWithClusters
+from trsm_search.whoosh.index import Index
+from trsm_search.whoosh.parsing import parse_restriction
+from trsm_search.whoosh.queries import Exact
+from trsm_search.whoosh.query_text import query_to_text
 
 try:
     from django.conf import settings
@@ -40,15 +37,6 @@ def get_index(using: str = DEFAULT_ALIAS) -> Index:
     """A connection's index, for its `status`, `thesaurus` and `clusters`."""
     index: Index = connections[using].get_backend().ready_index()
     return index
-
-
-class _Index(Index):
-    """Haystack has no step at which to call `augment`, so the model is always learned unasked."""
-
-    changes: dict[str, Any] | None = None
-
-    def standing_settings(self) -> dict[str, Any] | None:
-        return self.changes
 
 
 class _Request:
@@ -82,8 +70,9 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         changes = _among(self.options, LEARNING_OPTIONS)
         if changes.get("learn_from") is not None:
             changes["learn_from"] = query_to_text(parse_restriction(changes["learn_from"], self.schema))
-        self.index: Any = _Index(self.index, **_among(self.options, ("config", "strict")))
-        self.index.changes = changes | {"fields": [self.content_field_name]}
+        self.index: Any = Index(self.index, **_among(self.options, ("config", "strict")))
+        # Haystack has no step at which to call `augment`.
+        self.index.unasked = changes | {"fields": [self.content_field_name]}
         self.parser.schema = SchemaWithClusters(self.schema, self.options.get("prefix", ""), True)
         # Haystack writes Exact, __exact and __in as quotes, and Whoosh would make one quoted word a bare one.
         self.parser.phraseclass = lambda *arguments, **options: Exact(query.Phrase(*arguments, **options))
@@ -96,12 +85,12 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         """Haystack deletes the whole directory, in which the thesaurus's edits and the clusters' names may be."""
         curation = {}
         with suppress(StoredFileError):
-            curation = dict(self.ready_index().mirror.own_config.document())
+            curation = dict(self.ready_index().shared.configs.own.table())
         curation.pop("settings", None)
         super().delete_index()
         if curation and "config" not in self.options:
-            with self.index.mirror.locked(self.index):
-                self.index.mirror.own_config.edit(lambda document: document.update(curation))
+            with self.index.follower.locked():
+                self.index.shared.configs.own.edit(lambda table: table.update(curation))
 
     def ready_index(self) -> Any:
         if not self.setup_complete:
@@ -118,8 +107,8 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         is_last = 0 < self._awaited <= len(iterable)
         self._awaited = max(0, self._awaited - len(iterable))
         if is_batch or is_last:
-            with upkeep.never_failing(self.index), self.index.mirror.locked(self.index):
-                upkeep.update(self.index, silent, drift_limit=0.0 if is_last else DRIFT_LIMIT)
+            with self.index.follower.never_failing(), self.index.follower.locked():
+                self.index.follower.update(drift_limit=0.0 if is_last else None)
 
     def search(
         self,
@@ -163,9 +152,9 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         """Haystack highlights the query string's words with an analyzer of its own, so it would miss added ones."""
         results, field = raw_page.results, self.content_field_name
         hits = {(hit[DJANGO_CT], hit[DJANGO_ID]): hit for hit in raw_page}
-        view = results.searcher.view
+        prefix, state = results.searcher.cluster_prefix, results.searcher.status.state
         # Placing every document of an index that is behind is too much for one request.
-        names = [view.prefix + LEAF, view.prefix + TOP] if view.stored and not view.behind else []
+        names = [prefix + LEAF, prefix + TOP] if state in ("ready", "drifted") else []
         if highlight:
             results.fragmenter, results.formatter = ContextFragmenter(), whoosh_backend.WhooshHtmlFormatter("em")
 

@@ -10,14 +10,14 @@ from itertools import pairwise
 import numpy as np
 
 from trsm_search.analyzers import languages
-from trsm_search.arrays import Array
+from trsm_search.checks import is_count, listed
 from trsm_search.errors import OptionError
 from trsm_search.integrations.exported import Exported
-from trsm_search.model.settings import is_count
-from trsm_search.plugin.thesaurus.curation import CLOSE_MEMBERS
-from trsm_search.plugin.thesaurus.wording import Edges, Pairs, Wording, listed
-from trsm_search.reading.view import View
+from trsm_search.numerics.arrays import Array
 from trsm_search.sources.synonyms import is_entry
+from trsm_search.thesaurus.spelled import Edges
+from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS, Pairs
+from trsm_search.whoosh.view import View
 
 # Lucene scores a word and its synonyms as one term, as frequent as the most frequent of them. So without weights only
 # the strongest pairs help; with weights, weak ones do too, unless they are much more frequent than the word.
@@ -49,8 +49,8 @@ def rules(
     if not is_count(max_rules, 1):
         raise OptionError("max_rules", "a whole number of at least 1", max_rules)
     stopped = _stop_words(stop_words, language)
-    wording = Wording(view)
-    edges = wording.edges(_chosen(wording.pairs, weighted, min_strength))
+    relation = view.engine().relation
+    edges = relation.edges(_chosen(relation.pairs, weighted, min_strength))
     exported.note_stems([word.forms for word in edges.words])
 
     def fits(word: str) -> bool:
@@ -93,7 +93,7 @@ def _chosen(pairs: Pairs, weighted: bool, min_strength: float | None) -> Array:
     strengths, close = pairs.classes.weights, pairs.ranks < CLOSE_MEMBERS
     if weighted:
         close &= (strengths >= STRONG) | (
-            pairs.documents[pairs.classes.ids] <= MORE_FREQUENT * pairs.documents[pairs.owners]
+            pairs.documents[pairs.classes.ids] <= MORE_FREQUENT * pairs.documents[pairs.classes.owners]
         )
     least = min_strength if min_strength is not None else 0 if weighted else STRONG
     return (strengths >= np.float32(least)) & (close | pairs.edited)

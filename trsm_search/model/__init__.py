@@ -1,1 +1,1 @@
-"""The whole model: learning it, and placing new documents in it."""
+"""Learning the whole model from a source, and keeping it fitted to the documents that come and go."""

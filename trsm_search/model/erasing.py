@@ -6,80 +6,78 @@ Their rows stay, empty, so the tree and its ids do not change. Their words go, u
 from itertools import compress
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from trsm_search.arrays import Array, Lists, frozen
-from trsm_search.clustering import paper
-from trsm_search.model.collection import Collection
-from trsm_search.model.records import Fingerprints, Model, Segment
-from trsm_search.model.terms import fingerprints, word_counts
-from trsm_search.model.vocabulary import Vocabulary
-from trsm_search.ranking.matching import Postings
-from trsm_search.ranking.selection import leaf_weights
-from trsm_search.thesaurus.strongest import starts_of
-from trsm_search.thesaurus.support import supported_relation
-from trsm_search.thesaurus.weighting import extended_weights
+from trsm_search.corpus.collection import Collection
+from trsm_search.corpus.records import NO_ROW, Base, Fingerprints, Postings, Record
+from trsm_search.corpus.terms import fingerprints, key_table
+from trsm_search.corpus.vocabulary import Vocabulary
+from trsm_search.model.model import Model
+from trsm_search.model.presets import origin_of, preset_of
+from trsm_search.model.settings import Settings
+from trsm_search.numerics.arrays import Array, Lists, frozen, starts_of
+from trsm_search.thesaurus.relation import Origin
+from trsm_search.thesaurus.support import Population, supported_relation
 
 
-def erased(collection: Collection, segments: list[Segment]) -> tuple[Model, list[Segment]] | None:
-    """The model and the segments' records without what no segment holds, or None if there is no such thing."""
-    model, field_count = collection.model, collection.field_count
+def erased(model: Model, settings: Settings, collection: Collection) -> tuple[Model, list[Record]] | None:
+    """The model and the collection's records without what no record stands for, or None if there is no such thing."""
+    base, records, field_count = model.base, collection.records, collection.field_count
     is_held = np.zeros(collection.row_count, bool)
-    is_held[model.rows :] = True
-    for segment in segments:
-        is_held[segment.rows[(segment.rows >= 0) & (segment.rows < model.rows)]] = True
+    is_held[base.rows :] = not settings.learn_from
+    for record in records:
+        is_held[record.rows[(record.rows != NO_ROW) & (record.rows < base.rows)]] = True
     # Copies of a document hold the same words, so they are erased only when the last one has gone.
-    _, firsts, copies = model.fingerprints
+    _, firsts, copies = base.fingerprints
     held_before = starts_of(is_held)
     documents = held_before[firsts + copies] > held_before[firsts]
-    words = collection.frequencies.reshape(-1, field_count)[: model.vocabulary.size].sum(axis=1) > 0
+    words = collection.frequencies.reshape(-1, field_count)[: base.vocabulary.size].sum(axis=1) > 0
     if documents.all() and words.all():
         return None
 
-    edges = np.zeros(model.rows + 1, np.int32)
-    edges[firsts[documents]] += 1
-    edges[(firsts + copies)[documents]] -= 1
-    rows = edges.cumsum()[:-1] > 0
-    classes = model.relation.classes
-    if not collection.settings.given_thesaurus:
-        if collection.settings.learn_from:
-            is_held[model.rows :] = False
-        classes = supported_relation(collection.population(is_held), classes)
-    keys, new_ids = words.repeat(field_count), words.cumsum() - 1
-    postings = Postings(*_kept(model.postings, keys, rows[model.postings.rows]))
-    block, vectors = model.documents, model.documents.vectors
-    vectors = Lists(*_kept(vectors, np.ones(model.rows, bool), rows.repeat(np.diff(vectors.starts))))
-    classes = Lists(*_kept(classes, words, words[classes.ids]))
-    model = model._replace(
-        vocabulary=Vocabulary.of(list(compress(model.vocabulary.terms(), words))),
-        relation=model.relation._replace(classes=Lists.of(classes.starts, new_ids[classes.ids], classes.weights)),
-        idf=model.idf[words],
-        burstiness=model.burstiness[words],
+    classes, origin, new_ids = model.relation.classes, origin_of(settings), words.cumsum() - 1
+    if origin is not Origin.GIVEN:
+        population = Population.of(collection, is_held, model.relation.theta, origin is Origin.LEARNED)
+        classes = supported_relation(population, classes)
+    starts, members, strengths = _kept(classes, words, words[classes.ids])
+    classes, base = Lists.of(starts, new_ids[members], strengths), _without(base, documents, words)
+    leaf_words = preset_of(settings).leaf_words(base, classes, model.tree)
+    model = model._replace(base=base, relation=model.relation._replace(classes=classes), leaf_words=leaf_words)
+
+    # A record's own new words are numbered on from the base's, so they move down with them.
+    new_words = max((record.new_words.size for record in records), default=0)
+    new_keys = key_table(np.append(new_ids, base.vocabulary.size + np.arange(new_words)), field_count)
+    return model, [
+        record._replace(keys=new_keys[record.keys], terms=record.terms._replace(ids=new_keys[record.terms.ids]))
+        for record in records
+    ]
+
+
+def _without(base: Base, documents: Array, words: Array) -> Base:
+    """The base with only the marked distinct documents and the marked words."""
+    firsts, copies = (column[documents] for column in base.fingerprints[1:])
+    edges = np.zeros(base.rows + 1, np.int32)
+    edges[firsts] += 1
+    edges[firsts + copies] -= 1
+    rows, block, field_count = edges.cumsum()[:-1] > 0, base.block, len(base.fields)
+    postings = Postings(*_kept(base.postings, words.repeat(field_count), rows[base.postings.rows]))
+    vectors = block.vectors.where(rows[block.vectors.owners])
+    base = base._replace(
+        vocabulary=Vocabulary.of(list(compress(base.vocabulary.terms(), words))),
+        idf=base.idf[words],
+        burstiness=base.burstiness[words],
         postings=postings,
-        documents=block._replace(
+        block=block._replace(
             postings=Lists(*_kept(block.postings, words, rows[block.postings.ids])),
-            vectors=Lists.of(vectors.starts, new_ids[vectors.ids], vectors.weights),
+            vectors=Lists.of(vectors.starts, (words.cumsum() - 1)[vectors.ids], vectors.weights),
             norms=block.norms * rows,
         ),
     )
-    weights, lengths = _by_row(model)
-    hashes = fingerprints(weights, lengths)[firsts[documents]]  # they are made from the words' ids
+    # Fingerprints are made from the words' ids, which have changed.
+    lengths = np.zeros((base.rows, field_count), np.uint8)
+    lengths[postings.rows, Lists(*postings[:3]).owners % field_count] = postings.lengths
+    hashes = fingerprints(Collection(base, []).by_row(), lengths)[firsts]
     order = hashes.argsort()
-    model = model._replace(
-        fingerprints=Fingerprints(hashes[order], firsts[documents][order], copies[documents][order]),
-        leaves=_leaves(collection, model, weights),
-    )
-    kept_keys = np.append(
-        keys, np.ones(max(segment.new_words.size for segment in segments) * field_count if segments else 0, bool)
-    )
-    new_keys = kept_keys.cumsum() - 1
-    return model, [
-        segment._replace(
-            keys=frozen(new_keys[segment.keys], np.int32),
-            terms=segment.terms._replace(ids=frozen(new_keys[segment.terms.ids], np.int32)),
-        )
-        for segment in segments
-    ]
+    return base._replace(fingerprints=Fingerprints(hashes[order], firsts[order], copies[order]))
 
 
 def _kept(lists: Lists | Postings, kept_lists: Array, kept_entries: Array) -> tuple[Array, ...]:
@@ -87,22 +85,3 @@ def _kept(lists: Lists | Postings, kept_lists: Array, kept_entries: Array) -> tu
     kept = kept_entries & kept_lists.repeat(np.diff(lists.starts))
     starts = starts_of(kept)[lists.starts[np.append(kept_lists, True)]]
     return frozen(starts, np.int64), *(frozen(column[kept], column.dtype) for column in lists[1:])
-
-
-def _by_row(model: Model) -> tuple[csr_array, Array]:
-    """The postings, turned back into the weights and lengths of a term matrix."""
-    starts, rows, weights, length_bytes = model.postings
-    lengths = np.zeros((model.rows, len(model.fields)), np.uint8)
-    lengths[rows, (np.arange(len(starts) - 1) % len(model.fields)).repeat(np.diff(starts))] = length_bytes
-    return Lists(starts, rows, weights).matrix(model.rows).T.tocsr(), lengths
-
-
-def _leaves(collection: Collection, model: Model, weights: csr_array) -> Lists:
-    if collection.settings.preset == "paper":
-        counts = word_counts(weights, model.field_weights)
-        holders = np.bincount(counts.indices, minlength=counts.shape[1])
-        enriched = extended_weights(counts, holders, model.rows, model.relation.classes)
-        own_terms = Lists.from_matrix(enriched.multiply(counts.astype(bool)).tocsr())
-        return paper.representatives(own_terms, model.tree, sigma=collection.settings.sigma)
-    impacts, leaf_of = model.documents.vectors.matrix(model.vocabulary.size), collection.leaf_of[: model.rows]
-    return leaf_weights(impacts, leaf_of, np.bincount(leaf_of))

@@ -1,105 +1,109 @@
-"""Learning the whole model from a term matrix."""
+"""Learning the whole model from a source."""
 
 import zlib
-from typing import NamedTuple
+from collections.abc import Callable
+from itertools import count
 
 import numpy as np
 
-from trsm_search.arrays import Array, Lists, frozen
-from trsm_search.clustering import agglomeration, paper
-from trsm_search.clustering.neighbours import nearest_neighbours
-from trsm_search.model.placing import NEIGHBOURS
-from trsm_search.model.records import Fingerprints, Model
-from trsm_search.model.settings import PAPER_THETA, Settings
-from trsm_search.model.terms import TermMatrix, block_of, field_weights, fingerprints, postings_of, word_counts
-from trsm_search.model.vocabulary import Vocabulary
-from trsm_search.progress import Progress
-from trsm_search.ranking.selection import leaf_weights
-from trsm_search.thesaurus import weighting
-from trsm_search.thesaurus.cooccurrence import learn_relation, paper_relation
+from trsm_search.corpus import weighting
+from trsm_search.corpus.records import Base, Fingerprints, Record
+from trsm_search.corpus.source import Source
+from trsm_search.corpus.terms import Counts, TermMatrix, block_of, fingerprints, postings_of, stacked, word_counts
+from trsm_search.corpus.vocabulary import Vocabulary
+from trsm_search.model.fitting import Fitter, learnable_documents
+from trsm_search.model.model import Model
+from trsm_search.model.presets import preset_of
+from trsm_search.model.settings import Settings
+from trsm_search.numerics.arrays import Array, Lists, frozen
+from trsm_search.progress import Progress, silent
+from trsm_search.thesaurus.given import Edge, given_classes
 from trsm_search.thesaurus.relation import Relation
 
 STAGE, STEPS = "Learning the thesaurus and clusters", 5
 
 
-class _Distinct(NamedTuple):
-    """Identical documents are learned from once: they say nothing more, and belong in one cluster."""
+def learn(
+    source: Source,
+    fields: list[str],
+    settings: Settings,
+    given: Callable[[list[bytes]], list[Edge]] | None = None,
+    progress: Progress = silent,
+) -> tuple[Model, dict[str, Record]]:
+    """The model of a source's documents, and the record of each segment by its identity.
 
-    hashes: Array
-    documents: Array  # the first document with each hash
-    copies: Array
+    `given` takes the documents' terms, and returns the edges of a relation to use in place of a learned one.
+    """
+    segments, learnable = source.segments, learnable_documents(source, settings)
+    chosen = [np.flatnonzero(segment.live() & allowed) for segment, allowed in zip(segments, learnable, strict=True)]
+    preset_of(settings).check_size(sum(map(len, chosen)))
+    read = 0
+
+    def advance(postings: int) -> None:
+        nonlocal read
+        read += postings
+        progress("Reading the index", read, None)
+
+    advance(0)
+    parts = [source.term_matrix(number, fields, advance) for number in range(len(segments))]
+    matrix = stacked([part.take(docnums) for part, docnums in zip(parts, chosen, strict=True)], len(fields))
+    progress("Reading the index", read, read)
+    model = learn_model(matrix, fields, settings, given and given_classes(given(matrix.words), matrix.words), progress)
+    del matrix
+
+    records, taken = {}, np.zeros(model.base.rows, bool)
+    for number, segment in enumerate(segments):
+        progress("Storing", number, len(segments))
+        records[segment.identity] = Fitter(model, parts[number]).record(segment.live(), learnable[number], taken)
+    return model, records
 
 
-def learn(matrix: TermMatrix, fields: list[str], settings: Settings, given: Lists | None, progress: Progress) -> Model:
-    """The model of some documents. `given` is a tolerance relation to use in place of a learned one."""
-    progress(STAGE, 0, STEPS)
-    # Taking documents in hash order makes the model independent of how Whoosh has merged them.
-    distinct = _Distinct(
-        *np.unique(fingerprints(matrix.weights, matrix.lengths), return_index=True, return_counts=True)
-    )
-    by_field = [1.0] * len(fields) if settings.preset == "paper" else field_weights(matrix)
-    every_count = word_counts(matrix.weights, by_field)
-    document_count = every_count.shape[0]
-    frequencies = np.bincount(every_count.indices, minlength=len(matrix.words))
-    idf = weighting.idf(frequencies, document_count)
-    average_length = float(every_count.data.sum(dtype=np.float64) / max(document_count, 1))
-    counts = every_count[distinct.documents]
-    impacts = weighting.saturate(counts, average_length)
+def learn_model(
+    matrix: TermMatrix, fields: list[str], settings: Settings, given: Lists | None, progress: Progress
+) -> Model:
+    preset, steps = preset_of(settings), count()
 
-    if settings.preset == "paper":
-        paper.check_size(document_count)
-    if given is not None:
-        relation = Relation(given, settings.theta or 0)
-    elif settings.preset == "paper":
-        relation = paper_relation(every_count, settings.theta or PAPER_THETA)
-    else:
-        relation = learn_relation(counts, theta=settings.theta)
-    del every_count
-    progress(STAGE, 1, STEPS)
+    def advance() -> None:
+        progress(STAGE, next(steps), STEPS)
 
-    if settings.preset == "paper":
-        vectors = weighting.extended_weights(counts, frequencies, document_count, relation.classes)
-        neighbours = Lists.empty(len(distinct.copies))
-        order, tree = paper.build_tree(vectors, copies=distinct.copies, measure=settings.similarity)
-    else:
-        vectors = weighting.enrich(impacts, idf, relation.classes)
-        progress(STAGE, 2, STEPS)
-        neighbours = nearest_neighbours(vectors, NEIGHBOURS)
-        progress(STAGE, 3, STEPS)
-        order, tree = agglomeration.build_tree(vectors, neighbours, copies=distinct.copies)
-    progress(STAGE, 4, STEPS)
+    advance()
+    # Taking documents in hash order makes the model independent of how the index has merged them.
+    hashes = fingerprints(matrix.weights, matrix.lengths)
+    hashes, firsts, copies = np.unique(hashes, return_index=True, return_counts=True)
+    by_field = preset.field_weights(matrix)
+    every = word_counts(matrix.weights, by_field)
+    document_count, holders = every.shape[0], np.bincount(every.indices, minlength=len(matrix.words))
+    average_length = float(every.data.sum(dtype=np.float64) / max(document_count, 1))
+    distinct, idf = every[firsts], weighting.idf(holders, document_count)
+    counts = Counts(every, distinct, copies, weighting.saturate(distinct, average_length), holders, idf)
+    relation = preset.relation(counts, settings.theta) if given is None else Relation(given, settings.theta or 0)
+    advance()
+    order, tree, neighbours = preset.tree(counts, relation.classes, advance)
+    advance()
 
-    by_row = np.repeat(order, distinct.copies[order])
+    by_row = np.repeat(order, copies[order])  # the distinct document of each row
     first_rows = np.empty(len(order), np.int32)
-    first_rows[order] = np.cumsum(distinct.copies[order]) - distinct.copies[order]
-    impacts, burstiness = impacts[by_row], weighting.burstiness(counts)
-    if settings.preset == "paper":
-        own_terms = Lists.from_matrix(vectors.multiply(counts.astype(bool)).tocsr()[by_row])
-        leaves = paper.representatives(own_terms, tree, sigma=settings.sigma)
-    else:
-        sizes = (tree.stop - tree.start)[tree.leaves]
-        leaves = leaf_weights(impacts, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), sizes)
-    del vectors, counts
-    lenders = Lists.from_matrix(neighbours.matrix(len(order))[by_row])
-    lenders = Lists.of(lenders.starts, first_rows[lenders.ids], lenders.weights)
-    rows = matrix.take(distinct.documents[by_row])
-    model = Model(
+    first_rows[order] = np.cumsum(copies[order]) - copies[order]
+    impacts, burstiness = counts.impacts[by_row], weighting.burstiness(distinct)
+    del counts, every, distinct
+    neighbours = Lists.from_matrix(neighbours.matrix(len(order))[by_row])
+    neighbours = Lists.of(neighbours.starts, first_rows[neighbours.ids], neighbours.weights)
+    rows = matrix.take(firsts[by_row])
+    base = Base(
         fields=fields,
-        tag=_tag(distinct.hashes, first_rows, tree.start),
         vocabulary=Vocabulary.of(matrix.words),
-        relation=relation,
         idf=idf,
         burstiness=burstiness,
         field_weights=by_field,
         average_length=average_length,
         postings=postings_of(rows.weights, rows.lengths, 0),
-        documents=block_of(impacts, idf, lenders, document_count, 0),
-        fingerprints=Fingerprints(distinct.hashes, first_rows, frozen(distinct.copies, np.int32)),
-        tree=tree,
-        leaves=leaves,
+        block=block_of(impacts, idf, neighbours, document_count, 0),
+        fingerprints=Fingerprints(hashes, first_rows, frozen(copies, np.int32)),
     )
+    del rows, impacts
+    leaf_words = preset.leaf_words(base, relation.classes, tree)
     progress(STAGE, STEPS, STEPS)
-    return model
+    return Model(_tag(hashes, first_rows, tree.start), base, relation, tree, leaf_words)
 
 
 def _tag(*arrays: Array) -> str:

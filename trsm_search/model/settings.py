@@ -1,14 +1,15 @@
-"""What a user can choose about learning."""
+"""What people decide, as against what is learned."""
 
-from dataclasses import asdict, dataclass, fields
-from numbers import Integral, Real
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
+from trsm_search.checks import is_count, is_share
+from trsm_search.clusters.names import Name
 from trsm_search.errors import OptionError
+from trsm_search.thesaurus.edits import WrittenEdits
 
 PRESETS = ("default", "paper")
 SIMILARITIES = ("cosine", "dice", "jaccard")
-PAPER_THETA = 15
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Settings:
     preset: str = "default"
     theta: int | None = None
     prefix: str = ""
-    learn_from: str | None = None  # a query, as reading.queries writes it
+    learn_from: str | None = None  # a query, as the adapter writes it
     given_thesaurus: bool = False
     sigma: float = 0.1  # this and `similarity` are for the paper preset
     similarity: str = "cosine"
@@ -43,7 +44,7 @@ class Settings:
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Settings":
-        known = [field.name for field in fields(cls)]
+        known = [each.name for each in fields(cls)]
         for name in record.keys() - known:
             raise OptionError("A setting", "one of " + ", ".join(known), name)
         return cls(**record)
@@ -54,9 +55,8 @@ class Settings:
         return {name: value for name, value in asdict(self).items() if value != defaults[name]}
 
 
-def is_count(value: object, least: int = 1) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
-
-
-def is_share(value: object) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and 0 <= float(value) <= 1
+@dataclass(frozen=True, eq=False)
+class Config:
+    settings: dict[str, Any] | None = None  # None until the index has been augmented with this config
+    edits: WrittenEdits = field(default_factory=WrittenEdits)
+    names: list[Name] = field(default_factory=list)

@@ -1,45 +1,20 @@
-"""What people decide, as against what is learned: settings, thesaurus edits and cluster names."""
+"""A config as a file: checked when it is read, and changed all at once."""
 
 import os
 import tomllib
 from collections.abc import Callable, Hashable, MutableMapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from trsm_search.checks import is_share
+from trsm_search.clusters.names import Name
 from trsm_search.errors import DamagedError, OptionError, WriteError
-from trsm_search.model.settings import Settings, is_share
+from trsm_search.model.settings import Config, Settings
 from trsm_search.storage import formats, toml_lists
 from trsm_search.storage.folder import ConfigFolder, Folder
+from trsm_search.thesaurus.edits import MAX_EDITS, WrittenEdits
 
-MAX_EDITS = 500_000
-Document: TypeAlias = MutableMapping[str, Any]
-
-
-@dataclass(frozen=True, eq=False)
-class Config:
-    settings: dict[str, Any] | None = None  # None until the index has been augmented with this file
-    relations: list[tuple[str, str, float]] = field(default_factory=list)
-    blocked: list[tuple[str, str]] = field(default_factory=list)
-    blocked_words: list[str] = field(default_factory=list)
-    clusters: list[dict[str, Any]] = field(default_factory=list)  # each has a name, an id and words
-
-    @classmethod
-    def checked(cls, document: Document) -> "Config":
-        _only(document, "A section", ("settings", "thesaurus", "clusters"))
-        settings, edits = document.get("settings"), document.get("thesaurus", {})
-        if not isinstance(settings, dict | None) or not isinstance(edits, dict):
-            raise OptionError("[settings] and [thesaurus]", "tables", edits if isinstance(settings, dict) else settings)
-        Settings.from_record(settings or {})
-        _only(edits, "A key of [thesaurus]", ("relations", "blocked", "blocked_words"))
-        relations = _items(edits, "relations", '["word", "word"] with a strength from 0 to 1 or none', _is_relation)
-        return cls(
-            settings,
-            [(entry[0], entry[1], float(entry[2]) if len(entry) > 2 else 1.0) for entry in relations],
-            [(entry[0], entry[1]) for entry in _items(edits, "blocked", '["word", "word"]', _is_pair)],
-            _items(edits, "blocked_words", "a word", _is_text),
-            _items(document, "clusters", "a table with a name", _is_named),
-        )
+Table: TypeAlias = MutableMapping[str, Any]  # of TOML or JSON
 
 
 class ConfigFile:
@@ -54,7 +29,6 @@ class ConfigFile:
     def exists(self) -> bool:
         return self.folder.stamp(self.name) is not None
 
-    @property
     def latest(self) -> Config:
         """The content when it was last loaded or edited in this process."""
         return self._loaded[1]
@@ -64,22 +38,22 @@ class ConfigFile:
         loaded, stamp = self._loaded, self.folder.stamp(self.name)
         if stamp != loaded[0]:
             try:
-                self._loaded = loaded = stamp, Config.checked(self.document())
+                self._loaded = loaded = stamp, _checked(self.table())
             except OptionError as error:
                 raise DamagedError(self.path, f"has a bad entry ({str(error).rstrip('.')})", self.remedy) from None
         return loaded[1]
 
-    def document(self) -> Document:
+    def table(self) -> Table:
         try:
             return self._parsed(self.folder.read(self.name)[:]) if self.exists() else {}
         except OSError as error:
             raise DamagedError(self.path, f"cannot be read ({error.strerror})", self.remedy) from None
 
-    def edit(self, change: Callable[[Document], None]) -> None:
+    def edit(self, change: Callable[[Table], None]) -> None:
         """Change the file atomically. The caller holds the index's lock."""
         self.load()
         content = self._changed(change)
-        Config.checked(self._parsed(content))
+        _checked(self._parsed(content))
         if not self.exists() or content != self.folder.read(self.name)[:]:
             try:
                 self.folder.replace(self.name, content)
@@ -87,13 +61,13 @@ class ConfigFile:
                 raise WriteError(self.path, error.strerror or error) from error
         self.load()
 
-    def _parsed(self, data: bytes) -> Document:
+    def _parsed(self, data: bytes) -> Table:
         return formats.unsealed(data, self.path, self.remedy)
 
-    def _changed(self, change: Callable[[Document], None]) -> bytes:
-        document = self.document()
-        change(document)
-        return formats.sealed(dict(document))
+    def _changed(self, change: Callable[[Table], None]) -> bytes:
+        table = self.table()
+        change(table)
+        return formats.sealed(dict(table))
 
 
 class UserConfigFile(ConfigFile):
@@ -105,23 +79,63 @@ class UserConfigFile(ConfigFile):
         real = Path(path).resolve()  # so that replacing the file does not replace a link to it
         super().__init__(ConfigFolder(real.parent, index), real.name)
 
-    def _parsed(self, data: bytes) -> Document:
+    def _parsed(self, data: bytes) -> Table:
         try:
             return tomllib.loads(data.decode("utf-8-sig"))
         except (ValueError, RecursionError) as error:
             raise DamagedError(self.path, f"is not valid TOML in UTF-8 ({error})", self.remedy) from None
 
-    def _changed(self, change: Callable[[Document], None]) -> bytes:
+    def _changed(self, change: Callable[[Table], None]) -> bytes:
         text = self.folder.read(self.name)[:].decode("utf-8-sig") if self.exists() else ""
         return toml_lists.changed(text, change).encode()
 
 
-def _only(table: Document, what: str, known: tuple[str, ...]) -> None:
+def write_edits(table: Table, edits: WrittenEdits) -> None:
+    """A relation that has not changed keeps the form in which it was written, with or without its strength."""
+    lists = table.setdefault("thesaurus", {})
+    before = {_relation(entry): entry for entry in lists.get("relations", ())}
+    relations = [before.get(each) or list(each if each[2] < 1 else each[:2]) for each in edits.relations]
+    after = {"relations": relations, "blocked": list(map(list, edits.blocked)), "blocked_words": [*edits.blocked_words]}
+    lists.update({name: entries for name, entries in after.items() if entries or name in lists})
+
+
+def replace_names(table: Table, stale: list[Name], new: Name | None) -> None:
+    """The list is changed in place, so that the comments on other names stay."""
+    entries = table.get("clusters", [])
+    for place in reversed(range(len(entries))):
+        if dict(entries[place]) in stale:
+            del entries[place]
+    if new and len(entries):
+        entries.append(new)
+    elif new:
+        table["clusters"] = [new]
+    elif not len(entries):
+        table.pop("clusters", None)
+
+
+def _checked(table: Table) -> Config:
+    _only(table, "A section", ("settings", "thesaurus", "clusters"))
+    settings, lists = table.get("settings"), table.get("thesaurus", {})
+    if not isinstance(settings, dict | None) or not isinstance(lists, dict):
+        raise OptionError("[settings] and [thesaurus]", "tables", lists if isinstance(settings, dict) else settings)
+    Settings.from_record(settings or {})
+    _only(lists, "A key of [thesaurus]", ("relations", "blocked", "blocked_words"))
+    relations = _items(lists, "relations", '["word", "word"] with a strength from 0 to 1 or none', _is_relation)
+    blocked = [(entry[0], entry[1]) for entry in _items(lists, "blocked", '["word", "word"]', _is_pair)]
+    edits = WrittenEdits(list(map(_relation, relations)), blocked, _items(lists, "blocked_words", "a word", _is_text))
+    return Config(settings, edits, _items(table, "clusters", "a table with a name", _is_named))
+
+
+def _relation(entry: list[Any]) -> tuple[str, str, float]:
+    return entry[0], entry[1], float(entry[2]) if len(entry) > 2 else 1.0
+
+
+def _only(table: Table, what: str, known: tuple[str, ...]) -> None:
     for name in table.keys() - known:
         raise OptionError(what, "one of " + ", ".join(known), name)
 
 
-def _items(table: Document, name: str, allowed: str, is_allowed: Callable[[Any], bool]) -> list[Any]:
+def _items(table: Table, name: str, allowed: str, is_allowed: Callable[[Any], bool]) -> list[Any]:
     items = table.get(name, [])
     if not isinstance(items, list):
         raise OptionError(name, "a list", items)

@@ -10,9 +10,7 @@ from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
-
-from whoosh.filedb.filestore import FileStorage
+from typing import TypeAlias
 
 from trsm_search.storage.access import Access, grant, strictest
 
@@ -34,7 +32,10 @@ class Mapping(mmap.mmap):
         self._modified = os.fstat(descriptor).st_mtime_ns
 
     def has_checksum(self, checksum: int) -> bool:
-        """Given that it had when it was mapped. Reading a mapping past the end of its file would kill the process."""
+        """Whether the file, which had this checksum when we mapped it, still has.
+
+        Its size is looked at first, since reading a mapping past the end of its file would kill the process.
+        """
         status = os.fstat(self._descriptor)
         if status.st_size != len(self):
             return False
@@ -147,47 +148,3 @@ class ConfigFolder(Folder):
 
     def access(self, name: str) -> Access | None:
         return super().access(name) or (self._index.access(name) if self._index else None)
-
-
-class StorageFolder(Folder):
-    """Any other Whoosh storage, such as RamStorage."""
-
-    def __init__(self, storage: Any) -> None:
-        self.storage, self.directory = storage, type(storage).__name__
-
-    def names(self) -> list[str]:
-        return list(self.storage.list())
-
-    def stamp(self, name: str) -> Hashable:
-        if not self.storage.file_exists(name):
-            return None
-        # RamStorage keeps no times, so what can be replaced is compared whole.
-        return self.storage.file_length(name) if name.endswith(".npy") else self.read(name)
-
-    def read(self, name: str) -> bytes:
-        if not self.storage.file_exists(name):
-            raise FileNotFoundError(2, "No such file")
-        with self.storage.open_file(name) as file:
-            return bytes(file.read())
-
-    def access(self, name: str) -> Access | None:
-        return None
-
-    def write(self, name: str, chunks: Chunks) -> None:
-        with self.storage.create_file(name) as file:
-            for chunk in chunks:
-                file.write(chunk)
-
-    def sync(self, name: str) -> None:
-        pass
-
-    def rename(self, name: str, new_name: str) -> None:
-        self.storage.rename_file(name, new_name)
-
-    def remove(self, name: str) -> None:
-        if self.storage.file_exists(name):
-            self.storage.delete_file(name)
-
-
-def folder_of(storage: Any, indexname: str) -> Folder:
-    return IndexFolder(storage.folder, indexname) if isinstance(storage, FileStorage) else StorageFolder(storage)

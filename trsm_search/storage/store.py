@@ -6,26 +6,50 @@ import threading
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
+from trsm_search.corpus.records import Record
 from trsm_search.errors import DamagedError, NotAugmentedError, OptionError, StoredFileError, WriteError
-from trsm_search.model.records import Model, Segment
+from trsm_search.model.model import Model
 from trsm_search.model.settings import Settings
 from trsm_search.storage import formats
 from trsm_search.storage.folder import Folder, Mapping
+from trsm_search.storage.layout import MODEL, RECORD, Layout
 
 REBUILD = "run augment to rebuild it"
-MANIFEST_KEYS = {"settings", "config", "left_out", "provisional", "model", "segments"}
+
+
+class BundleFile(TypedDict):
+    file: str
+    bytes: int
+    checksum: int
+
+
+class Manifest(NamedTuple):
+    """What a commit holds. The names of these fields are stored; those with a default are not in format 1."""
+
+    settings: dict[str, Any]
+    config: str | None  # the path of the user's config file
+    left_out: int  # the documents that `learn_from` kept out of the model
+    provisional: bool  # whether the model was learned unasked
+    model: BundleFile
+    segments: dict[str, BundleFile]
+    home: str | None = None  # where the index was when `config` was written
+    relaxed_fields: list[str] | None = None
+
+    @property
+    def bundles(self) -> list[BundleFile]:
+        return [self.model, *self.segments.values()]
 
 
 @dataclass(frozen=True, eq=False)
 class Stored:
     """One committed state."""
 
-    manifest: dict[str, Any]
+    manifest: Manifest
     settings: Settings
     model: Model
-    segments: dict[str, Segment]  # by the identity of the Whoosh segment
+    records: dict[str, Record]  # by the identity of the segment
     mapped: list[tuple[str, Mapping, int]]  # the path, mapping and checksum of each file that is not a copy in memory
 
     def verify_mapped(self) -> None:
@@ -68,37 +92,33 @@ class Store:
     def damaged_bundles(self) -> Iterator[StoredFileError]:
         """Every file that the manifest names and that fails its checksum, where `load` stops at the first."""
         with suppress(StoredFileError):
-            for entry in _entries(self.manifest()):
+            for entry in self.manifest().bundles:
                 try:
                     self._verified(entry)
                 except StoredFileError as error:
                     yield error
 
-    def manifest(self) -> dict[str, Any]:
+    def manifest(self) -> Manifest:
         if self.folder.stamp(self.manifest_name) is None:
             raise NotAugmentedError(f"The index {self.indexname!r} in {self.folder.directory}")
         path = self.folder.path(self.manifest_name)
         manifest = formats.unsealed(self._data(self.manifest_name)[:], path, REBUILD)
-        for key in MANIFEST_KEYS - manifest.keys():
+        for key in set(Manifest._fields) - Manifest._field_defaults.keys() - manifest.keys():
             raise DamagedError(path, f"lacks {key!r}")
-        return manifest
+        return Manifest(**{key: manifest[key] for key in Manifest._fields if key in manifest})
 
-    def commit(self, manifest: dict[str, Any], model: Model | None, segments: dict[str, Segment | None]) -> None:
-        """Store a new state. Where a model or a segment is None, the file that `manifest` names for it is kept.
+    def commit(self, manifest: Manifest, model: Model | None = None, records: dict[str, Record] | None = None) -> None:
+        """Store a new state: the manifest, with a new model and some new records if they are given.
 
         The caller holds the lock.
         """
         try:
             self._sweep()  # what a killed commit left may be all that fills the disk
-            manifest = manifest | {
-                "model": manifest["model"] if model is None else self._write(model),
-                "segments": {
-                    identity: manifest["segments"][identity] if segment is None else self._write(segment)
-                    for identity, segment in segments.items()
-                },
-            }
-            self.folder.restrict([f"{self.stem}.config.json", *(entry["file"] for entry in _entries(manifest))])
-            self.folder.replace(self.manifest_name, formats.sealed(manifest))
+            written = self._write(model, MODEL) if model else manifest.model
+            segments = {identity: self._write(record, RECORD) for identity, record in (records or {}).items()}
+            manifest = manifest._replace(model=written, segments=manifest.segments | segments)
+            self.folder.restrict([f"{self.stem}.config.json", *(entry["file"] for entry in manifest.bundles)])
+            self.folder.replace(self.manifest_name, formats.sealed(manifest._asdict()))
         except OSError as error:
             raise WriteError(self.folder.path(f"{self.stem}.*"), error.strerror or error) from error
         finally:
@@ -109,13 +129,13 @@ class Store:
         ours = re.compile(re.escape(self.stem) + r"\.([0-9a-f]{16}\.npy|(config\.)?json\.[0-9a-f]{16}\.tmp)")
         with suppress(OSError, StoredFileError):  # if the manifest cannot be read now, it may need any of them
             names = self.folder.names()
-            needed = {entry["file"] for entry in _entries(self.manifest())} if self.manifest_name in names else ()
+            needed = {entry["file"] for entry in self.manifest().bundles} if self.manifest_name in names else ()
             for name in names:
                 if ours.fullmatch(name) and name not in needed:
                     self.folder.remove(name)
 
-    def _write(self, record: Model | Segment) -> dict[str, Any]:
-        name, pieces = f"{self.stem}.{secrets.token_hex(8)}.npy", formats.bundled(record)
+    def _write(self, record: Model | Record, layout: Layout) -> BundleFile:
+        name, pieces = f"{self.stem}.{secrets.token_hex(8)}.npy", formats.bundled(record, layout)
         self.folder.write(name, pieces)
         return {"file": name, "bytes": sum(map(len, pieces)), "checksum": formats.checksum_of(pieces)}
 
@@ -129,13 +149,13 @@ class Store:
         used: dict[Hashable, tuple[Any, Any]] = {}
         mapped = []
 
-        def bundle(kind: Any, entry: dict[str, Any]) -> Any:
+        def bundle(kind: Any, layout: Layout, entry: BundleFile) -> Any:
             name = entry["file"]
             stamps[name] = self.folder.stamp(name)
             key = name, entry["checksum"], stamps[name]
             if key not in self._bundles:
                 data = self._verified(entry)
-                self._bundles[key] = formats.unbundled(kind, data, self.folder.path(name)), data
+                self._bundles[key] = formats.unbundled(kind, layout, data, self.folder.path(name)), data
             record, data = used[key] = self._bundles[key]
             if isinstance(data, Mapping):
                 mapped.append((self.folder.path(name), data, entry["checksum"]))
@@ -143,16 +163,16 @@ class Store:
 
         manifest = self.manifest()
         try:
-            settings = Settings.from_record(manifest["settings"])
+            settings = Settings.from_record(manifest.settings)
         except OptionError as error:
             path = self.folder.path(self.manifest_name)
             raise DamagedError(path, f"has a bad entry ({str(error).rstrip('.')})") from None
-        model = bundle(Model, manifest["model"])
-        segments = {identity: bundle(Segment, entry) for identity, entry in manifest["segments"].items()}
+        model = bundle(Model, MODEL, manifest.model)
+        records = {identity: bundle(Record, RECORD, entry) for identity, entry in manifest.segments.items()}
         self._bundles = used
-        return Stored(manifest, settings, model, segments, mapped)
+        return Stored(manifest, settings, model, records, mapped)
 
-    def _verified(self, entry: dict[str, Any]) -> Any:
+    def _verified(self, entry: BundleFile) -> Any:
         data = self._data(entry["file"])
         if len(data) != entry["bytes"]:
             raise DamagedError(self.folder.path(entry["file"]), f"has {len(data):,} bytes, not {entry['bytes']:,}")
@@ -168,7 +188,3 @@ class Store:
         except OSError as error:
             remedy = "let this user read it" if isinstance(error, PermissionError) else REBUILD
             raise DamagedError(self.folder.path(name), f"cannot be read ({error.strerror})", remedy) from error
-
-
-def _entries(manifest: dict[str, Any]) -> list[dict[str, Any]]:
-    return [manifest["model"], *manifest["segments"].values()]

@@ -1,1 +1,1 @@
-"""The tolerance rough set model over word ids: the relation, its approximations and the weights of words."""
+"""Which words tolerate each other: learning the relation, editing it, and showing it in words."""

@@ -6,7 +6,7 @@ A set is an array of word ids, and results are sorted. `classes` must be symmetr
 import numpy as np
 from numpy.typing import ArrayLike
 
-from trsm_search.arrays import Array, Lists
+from trsm_search.numerics.arrays import Array, Lists
 
 
 def vague_inclusion(part: ArrayLike, whole: ArrayLike) -> float:

@@ -1,27 +1,25 @@
 """Learning which words tolerate each other from the documents that they share."""
 
 import math
-from numbers import Integral
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from trsm_search.arrays import Array, Lists
-from trsm_search.compiled import kernel, over_blocks
-from trsm_search.errors import OptionError
+from trsm_search.checks import checked_count
+from trsm_search.corpus.weighting import idf
+from trsm_search.numerics.arrays import Array, Lists, Matrix, starts_of
+from trsm_search.numerics.compiled import kernel, over_blocks
+from trsm_search.numerics.strongest import insert_ranked, strongest
 from trsm_search.thesaurus.relation import Relation, strength_beyond_chance
-from trsm_search.thesaurus.strongest import joined, offer, starts_of, strongest
-from trsm_search.thesaurus.weighting import idf
 
 CLASS_SIZE = 100
 DOCUMENT_WORDS = 200  # pairs grow quadratically, so a longer document is represented by its most telling words
 COMMON_SHARE, COMMON_COUNT = 0.2, 100  # a word in more documents than both of these tolerates nothing
 
 
-def learn_relation(counts: csr_array, *, theta: int | None = None) -> Relation:
+def learn_relation(counts: Matrix, *, theta: int | None = None) -> Relation:
     """Kawasaki's equation 1, kept to pairs that meet more often than chance and are among each other's strongest."""
     document_count, word_count = counts.shape
-    least = _chosen_theta(document_count) if theta is None else _checked(theta)
+    least = _chosen_theta(document_count) if theta is None else checked_count("theta", theta)
     documents = _telling_words(counts, least)
     words = Lists.from_matrix(documents.matrix(word_count).T.tocsr())
 
@@ -32,31 +30,7 @@ def learn_relation(counts: csr_array, *, theta: int | None = None) -> Relation:
         kept = strengths > 0
         return kept.sum(axis=1), ids[kept], strengths[kept]
 
-    return Relation(_mutual(joined(over_blocks(block, word_count, 2048))), least)
-
-
-def paper_relation(counts: csr_array, theta: int) -> Relation:
-    """Kawasaki's equation 1 as printed: words that share at least theta rows. A pair's strength is its cosine."""
-    theta = _checked(theta)
-    rows = (counts > 0).astype(np.int32)
-    words = rows.T.tocsr()
-    frequency = np.diff(words.indptr).astype(np.float64)
-
-    def block(start: int, stop: int) -> tuple[Array, Array, Array]:
-        pairs = (words[start:stop] @ rows).tocoo()
-        kept = (pairs.data >= theta) & (pairs.row + start != pairs.col)
-        row, other = pairs.row[kept], pairs.col[kept]
-        strengths = (pairs.data[kept] / np.sqrt(frequency[row + start] * frequency[other])).astype(np.float32)
-        order = np.lexsort((other, -strengths, row))
-        return np.bincount(row, minlength=stop - start), other[order], strengths[order]
-
-    return Relation(joined(over_blocks(block, counts.shape[1], 512)), theta)
-
-
-def _checked(theta: int) -> int:
-    if isinstance(theta, bool) or not isinstance(theta, Integral) or theta < 1:
-        raise OptionError("theta", "a whole number of at least 1", theta)
-    return int(theta)
+    return Relation(_mutual(Lists.joined(over_blocks(block, word_count, 2048))), least)
 
 
 def _chosen_theta(document_count: int) -> int:
@@ -64,7 +38,7 @@ def _chosen_theta(document_count: int) -> int:
     return max(2, round(math.log10(max(document_count, 1))) - 2)
 
 
-def _telling_words(counts: csr_array, theta: int) -> Lists:
+def _telling_words(counts: Matrix, theta: int) -> Lists:
     """Each document's words that can have a class, up to DOCUMENT_WORDS of them."""
     document_count, word_count = counts.shape
     frequency = np.bincount(counts.indices[counts.data > 0], minlength=word_count)
@@ -101,13 +75,13 @@ def _count_pairs(documents: Lists, words: Lists, start: int, theta: int, ids: Ar
             b = words.starts[other + 1] - words.starts[other]
             strength = strength_beyond_chance(n, a, b, total)
             if strength > 0 and strength >= row_strengths[-1]:
-                size = offer(row_ids, row_strengths, size, other, strength)
+                size = insert_ranked(row_ids, row_strengths, size, other, strength)
 
 
 def _mutual(classes: Lists) -> Lists:
     """Keep a pair only if each word lists the other. Strength is symmetric, so a list's last entry tells."""
-    word = np.repeat(np.arange(classes.size, dtype=np.int32), np.diff(classes.starts))
+    word = classes.owners
     last = classes.starts[classes.ids + 1] - 1
     weakest = classes.weights[last]
     kept = (classes.weights > weakest) | ((classes.weights == weakest) & (word <= classes.ids[last]))
-    return Lists.of(starts_of(kept)[classes.starts], classes.ids[kept], classes.weights[kept])
+    return classes.where(kept)

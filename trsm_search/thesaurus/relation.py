@@ -1,14 +1,23 @@
 """The tolerance relation, as it is learned and stored."""
 
 import math
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
 
-from trsm_search.arrays import Lists
+from trsm_search.numerics.arrays import Lists
 
 DEVIATIONS = 2.0  # how far above chance a pair must be
+
+
+class Origin(Enum):
+    """Where a relation came from, which decides how far searches trust it."""
+
+    LEARNED = "learned"  # pairs need support, related documents need evidence, and numbers are left out
+    PRINTED = "printed"  # by the paper's equation 1: pairs need support, and nothing more is asked
+    GIVEN = "given"  # the owner's own graph, which is taken as it is
 
 
 class Relation(NamedTuple):

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
-from trsm_search.arrays import Array, Lists
-from trsm_search.compiled import kernel, over_blocks
-from trsm_search.places import seek
+from trsm_search.corpus.collection import Collection
+from trsm_search.numerics.arrays import Array, Lists
+from trsm_search.numerics.bits import seek
+from trsm_search.numerics.compiled import kernel, over_blocks
+from trsm_search.numerics.strongest import strongest
 from trsm_search.thesaurus.relation import strength_beyond_chance
-from trsm_search.thesaurus.strongest import starts_of, strongest
 
 _SEEN, _UNSEEN = 1, 2
 
@@ -25,10 +26,15 @@ class Population(NamedTuple):
     base: Lists  # word -> the rows that were learned from
     tail: Lists  # word -> the other rows
     counted: Array  # bool, by row: the documents that belong to the population
-    holders: Array  # int32, by word: how many of them hold it
+    holders: Array  # by word: how many of them hold it
     size: int
     theta: int
     allows_for_chance: bool  # otherwise a pair's strength is its cosine, as in the paper
+
+    @classmethod
+    def of(cls, collection: Collection, counted: Array, theta: int, allows_for_chance: bool) -> "Population":
+        base, tail, holders = collection.bags.base, collection.bags.tail, collection.holder_counts(counted)
+        return cls(base.postings, tail.postings, counted, holders, int(counted.sum()), theta, allows_for_chance)
 
 
 def supported_relation(population: Population, classes: Lists) -> Lists:
@@ -40,8 +46,7 @@ def supported_relation(population: Population, classes: Lists) -> Lists:
     strengths = np.concatenate(over_blocks(block, classes.size, 4096))
     if np.array_equal(strengths, classes.weights):
         return classes
-    kept = strengths > 0
-    return strongest(Lists.of(starts_of(kept)[classes.starts], classes.ids[kept], strengths[kept]), len(strengths))
+    return strongest(classes._replace(weights=strengths).where(strengths > 0), len(strengths))
 
 
 @kernel
@@ -74,11 +79,8 @@ def supported(population: Population, seen: Array, words: Array, classes: Lists)
                 b, strength = population.holders[member] - shared_unseen, 0.0
                 if n >= max(population.theta, 1):
                     total = population.size - unseen
-                    strength = (
-                        float(strength_beyond_chance(n, a, b, total))
-                        if population.allows_for_chance
-                        else n / math.sqrt(a * b)
-                    )
+                    beyond_chance = float(strength_beyond_chance(n, a, b, total))
+                    strength = beyond_chance if population.allows_for_chance else n / math.sqrt(a * b)
                 strengths[entry] = min(strengths[entry], strength)
         for rows in (base_rows, tail_rows):
             for row in rows:

@@ -10,12 +10,11 @@ from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, NotFound
 
 from trsm_search.errors import StoredFileError, TrsmError, UnknownClusterError
-from trsm_search.plugin.passages import counted, summary
-from trsm_search.plugin.status import status_of
 from trsm_search.web import clusters, documents, links, search, words
+from trsm_search.whoosh.previews import counted, summary
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _POLICY = (
@@ -54,7 +53,7 @@ def create_app(ix: "Index", *, name: str = "", hosts: Sequence[str] | None = LOO
         endpoint = str(flask.request.endpoint)
         with ix.searcher() as searcher:
             values = _PAGES[endpoint][1](ix, searcher)
-            return _rendered(f"{endpoint}.html", status=status_of(searcher.view), **values)
+            return _rendered(f"{endpoint}.html", status=searcher.status, **values)
 
     @app.before_request
     def refuse_other_hosts() -> flask.Response | None:
@@ -74,12 +73,12 @@ def create_app(ix: "Index", *, name: str = "", hosts: Sequence[str] | None = LOO
 def warm_up(ix: "Index") -> None:
     """Load the compiled loops and label the top of the tree, so that the first visitor does not wait for them."""
     with ix.searcher() as searcher:
-        if not searcher.view.problem:
+        if searcher.status.has_model:
             for top in ix.clusters.to_dict(depth=2)["children"][:1]:
                 results = searcher.search_text(top["label"], cluster_share=search.SHARES[-1])
                 summary(results), results.topics()
                 for hit in results[:1]:
-                    searcher.more_like(hit.docnum, searcher.view.fields[0])
+                    searcher.more_like(hit.docnum, searcher.text_fields[0])
 
 
 def _rendered(template: str, **values: Any) -> bytes:

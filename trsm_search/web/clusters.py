@@ -2,16 +2,14 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 from flask import request
 
-from trsm_search.plugin.cluster_fields import Places
-from trsm_search.plugin.passages import Marker
 from trsm_search.web.layout import Box, treemap
 from trsm_search.web.links import Paging
+from trsm_search.whoosh.previews import Marker
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 HUES = 12  # as many as the style sheet has
 TYPICAL_DOCUMENTS = 100
@@ -43,7 +41,7 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
     tree, path = ix.clusters.to_dict(cluster, depth=2), path_to(cluster)
     typical = cluster.typical(TYPICAL_DOCUMENTS) if path or tree["leaf"] else []
     paging, marker = Paging.of(len(typical)), Marker(searcher)
-    rows = [marker.passage(member.docnum) for member in typical[paging.start : paging.stop]]
+    rows = [marker.preview(member.docnum) for member in typical[paging.start : paging.stop]]
     values: dict[str, Any] = {"cluster": tree, "path": path, "children": coloured(tree), "maps": maps(tree)}
     values["every"] = str(ix.clusters.query(cluster))
     return values | {"rows": rows, "paging": paging, "words": cluster.representative if typical else []}
@@ -65,23 +63,21 @@ def maps(tree: Record) -> dict[str, list[Tile]]:
     return {name: _tiles(tree, shape) for name, shape in SHAPES.items() if tree["children"]}
 
 
-def visits(ix: "Index", searcher: Any, searched: list[str]) -> dict[str, Any]:
-    """Where the leaves of a cluster-first search lie. A cluster is a range of rows, so each is a strip."""
-    places, tree, clusters = Places(searcher.view), searcher.view.stored.model.tree, ix.clusters
-    leaves = [node for node in map(places.node_of, searched) if node is not None]
-    starts, stops = tree.start[leaves], tree.stop[leaves]
-    top, strips = coloured(clusters.to_dict(depth=1)), []
-    for cluster in top:
-        node = places.node_of(cluster["id"])
-        first, rows = int(tree.start[node]), int(tree.stop[node] - tree.start[node])
-        inside = np.flatnonzero((starts >= first) & (stops <= first + rows))
-        sizes = (stops - starts)[inside]
-        if len(inside):
-            ranges = list(zip((starts[inside] - first).tolist(), sizes.tolist(), strict=True))
-            strips.append(Visit(cluster, int(inside[0]), rows, ranges, float(sizes.sum() / rows)))
+def visits(ix: "Index", searched: list[str]) -> dict[str, Any]:
+    """Where the leaves of a cluster-first search lie. A cluster is a range in tree order, so each is a strip."""
+    clusters = {cluster.id: cluster for cluster in (*ix.clusters.leaves, *ix.clusters.root.children)}
+    leaves, top, strips = (
+        [clusters[leaf] for leaf in searched if leaf in clusters],
+        coloured(ix.clusters.to_dict(depth=1)),
+        [],
+    )
+    for record in top:
+        span = clusters[record["id"]].span
+        if turns := [turn for turn, leaf in enumerate(leaves) if leaf.span.start in span]:
+            ranges = [(leaves[turn].span.start - span.start, len(leaves[turn].span)) for turn in turns]
+            strips.append(Visit(record, turns[0], len(span), ranges, sum(size for _, size in ranges) / len(span)))
     strips.sort(key=lambda strip: strip.turn)
-    nearest = [clusters[leaf] for leaf in searched[:NEAREST_LEAVES]]
-    return {"strips": strips, "skipped": len(top) - len(strips), "nearest": nearest}
+    return {"strips": strips, "skipped": len(top) - len(strips), "nearest": leaves[:NEAREST_LEAVES]}
 
 
 def _tiles(tree: Record, shape: float) -> list[Tile]:

@@ -1,17 +1,19 @@
 """The page of one document."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from flask import abort, request
-from whoosh import query
 
-from trsm_search.plugin.parsing import parse
-from trsm_search.plugin.passages import TITLE_CHARACTERS, Marker, document_id, id_field, title_field
+from trsm_search.corpus.excerpts import title_field
 from trsm_search.web.clusters import path_to
 from trsm_search.web.links import whole_number
+from trsm_search.whoosh.ids import document_id, id_field
+from trsm_search.whoosh.parsing import parse
+from trsm_search.whoosh.previews import TITLE_CHARACTERS, Marker
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 SIMILAR_DOCUMENTS = 6
 SHOWN_CHARACTERS = 500_000  # of each field
@@ -20,11 +22,11 @@ SHOWN_CHARACTERS = 500_000  # of each field
 def page(ix: "Index", searcher: Any) -> dict[str, Any]:
     docnum, text = _asked(searcher), request.args.get("q", "")
     marker = Marker(searcher, searcher.search(parse(text, searcher), limit=1, expand=True) if text else None)
-    stored, passage = searcher.stored_fields(docnum), marker.passage(docnum)
+    stored, preview = searcher.stored_fields(docnum), marker.preview(docnum)
     heading = title_field(stored)
     texts, facts = {}, dict[str, str]()
     for name, value in stored.items():
-        if name in marker.chains and isinstance(value, str):
+        if name in searcher.text_fields and isinstance(value, str):
             if value.strip() and (name != heading or len(value) > TITLE_CHARACTERS):
                 texts[name] = (
                     marker.marked(docnum, name, value[:SHOWN_CHARACTERS]),
@@ -33,11 +35,11 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
         elif name not in (heading, id_field(stored, searcher.schema)):
             parts = {f"{name}.{key}": part for key, part in value.items()} if isinstance(value, dict) else {name: value}
             facts |= {key: _shown(part) for key, part in parts.items()}
-    values = {"passage": passage, "texts": texts, "facts": facts, "query": text, "path": [], "similar": []}
-    if not searcher.view.problem:
-        similar, plain = searcher.more_like(docnum, searcher.view.fields[0], top=SIMILAR_DOCUMENTS), Marker(searcher)
+    values = {"preview": preview, "texts": texts, "facts": facts, "query": text, "path": [], "similar": []}
+    if searcher.status.has_model:
+        similar, plain = searcher.more_like(docnum, searcher.text_fields[0], top=SIMILAR_DOCUMENTS), Marker(searcher)
         values["path"] = path_to(ix.clusters.of(docnum))
-        values["similar"] = [plain.passage(hit.docnum) for hit in similar]
+        values["similar"] = [plain.preview(hit.docnum) for hit in similar]
     return values
 
 
@@ -53,8 +55,9 @@ def _asked(searcher: Any) -> int:
         return number
     for field, kind in schema.items() if name else ():
         if (kind.unique or field == "id") and kind.format:
-            for docnum in filter(is_it, searcher.docs_for_query(query.Term(field, name))):
-                return int(docnum)
+            with suppress(ValueError):  # the field holds numbers, and this is none
+                for docnum in filter(is_it, searcher.document_numbers(**{field: name})):
+                    return int(docnum)
     return abort(404, "The index has no such document. It may have been deleted since this link was made.")
 
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from flask import request, url_for
 
 from trsm_search.errors import OptionError
-from trsm_search.plugin.passages import Passage
+from trsm_search.whoosh.previews import Preview
 
 PAGE_SIZE = 10
 
@@ -17,9 +17,9 @@ def link(endpoint: str, **values: Any) -> str:
     return url_for(endpoint) + ("?" + urlencode(given, doseq=True, errors="replace") if given else "")
 
 
-def document_link(passage: Passage, query: str = "") -> str:
+def document_link(preview: Preview, query: str = "") -> str:
     """The number finds a document that has no indexed id, and the id finds one that a merge has renumbered."""
-    return link("document", id=passage.id, n=passage.docnum, q=query)
+    return link("document", id=preview.id, n=preview.docnum, q=query)
 
 
 def whole_number(name: str, least: int) -> int | None:

@@ -2,22 +2,20 @@
 
 from typing import TYPE_CHECKING, Any
 
-from whoosh import sorting
-
-from trsm_search.plugin.parsing import is_empty, parse
-from trsm_search.plugin.passages import Marker, summary
 from trsm_search.web import clusters
 from trsm_search.web.links import PAGE_SIZE, Paging, SearchState, whole_number
+from trsm_search.whoosh.parsing import is_empty, parse
+from trsm_search.whoosh.previews import Marker, summary
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 SHARES = (0.25, 0.08, 0.03)
 COMPARED_RANKS = 1000
 
 
 def page(ix: "Index", searcher: Any) -> dict[str, Any]:
-    state, has_model = SearchState.asked(), searcher.view.problem is None
+    state, has_model = SearchState.asked(), searcher.status.has_model
     path = clusters.path_to(ix.clusters[state.cluster]) if state.cluster else []
     tree = ix.clusters.to_dict(state.cluster, depth=1 if state.q else 2) if has_model else None
     values = {"state": state, "path": path, "tree": tree, "documents": searcher.doc_count()}
@@ -29,8 +27,7 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
     results = searcher.search(q, limit=depth, **options)
 
     # A cluster or a topic selects from these results and does not search again, so its count is what it shows.
-    field, maptype = searcher.view.prefix + "cluster_path", sorting.OrderedList if path else sorting.Count
-    groups = searcher.search(q, groupedby=field, maptype=maptype, **options).groups() if tree else {}
+    groups = results.by_cluster(counts=not path) if tree else {}
     topics = results.topics() if tree and not path and not state.plain else []
     topic = topics[state.topic - 1] if state.topic and state.topic <= len(topics) else None
     selected = groups.get(state.cluster, []) if path else [hit.docnum for hit in topic.hits] if topic else None
@@ -49,12 +46,12 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
     searched = results.clusters_searched
     values |= {"results": results, "summary": summary(results), "is_empty": is_empty(q), "shares": SHARES}
     values |= {"facets": _facets(tree, groups) if tree else [], "topics": topics, "topic": topic}
-    values |= {"visits": clusters.visits(ix, searcher, searched) if searched else None}
+    values |= {"visits": clusters.visits(ix, searched) if searched else None}
     return values | {"rows": _rows(results, docnums, paging), "count": count, "paging": paging, "plain": beside}
 
 
 def _rows(results: Any, docnums: list[int], paging: Paging) -> list[Any]:
-    return list(map(Marker(results.searcher, results).passage, docnums[paging.start : paging.stop]))
+    return list(map(Marker(results.searcher, results).preview, docnums[paging.start : paging.stop]))
 
 
 def _facets(tree: clusters.Record, groups: dict[str, Any]) -> list[tuple[clusters.Record, int]]:

@@ -16,7 +16,7 @@ except ModuleNotFoundError as error:
     raise MissingExtraError("The explorer", "web") from error
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 
 class Listener:

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flask import request
 
-from trsm_search.reading.words import entry_for
 from trsm_search.web.layout import Point, on_ring
 
 if TYPE_CHECKING:
-    from trsm_search.plugin.index import Index
+    from trsm_search import Index
 
 SHOWN_MEMBERS = 12
 OUTER_WORDS, STRONGEST = 2, 6  # each close member shows so many of its own, from among its strongest
@@ -49,7 +48,7 @@ def _graphs(ix: "Index", searcher: Any, word: str, members: list[str]) -> dict[s
         outer: dict[str, tuple[Point, Point]] = {}
         for place, member in enumerate(ring):
             unseen = (other for other in list(theirs[member])[:STRONGEST] if other not in inner and other not in outer)
-            fresh = [other for other in unseen if entry_for(searcher.view, other) != entry_for(searcher.view, word)]
+            fresh = [other for other in unseen if searcher.text_query(other) != searcher.text_query(word)]
             for step, other in enumerate(fresh[:outer_words]):
                 outer[other] = on_ring((place + (step + 0.5) / outer_words) / len(ring), 43, 43), inner[member]
         return Graph(inner, outer, [(inner[a], inner[b]) for a, b in combinations(ring, 2) if strength(a, b)])

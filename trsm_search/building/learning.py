@@ -1,0 +1,29 @@
+"""Learning or updating the model of an index that `index_files` has just written."""
+
+from pathlib import Path
+from typing import Any
+
+from trsm_search.building.indexing import TEXT_FIELDS, Indexed
+from trsm_search.model.settings import Settings
+from trsm_search.progress import Progress
+from trsm_search.storage.config import UserConfigFile
+from trsm_search.whoosh.index import Index, augment
+
+
+def check_learning(learning: dict[str, Any], config: Path | None) -> None:
+    """Refuse a mistake in `augment`'s options or its config before the long work, not after it."""
+    Settings.from_record({name: value for name, value in learning.items() if value != "auto"})
+    if config:
+        UserConfigFile(config).load()
+
+
+def learn_if_due(built: Indexed, learning: dict[str, Any], config: Path | None, progress: Progress) -> Index | None:
+    """The index if a model was learned, or None if updating the one that it has was enough."""
+    ix = Index(built.index, config=config)
+    state = "not augmented" if built.created else ix.status.state
+    if state in ("ready", "behind") and not learning and not config:
+        ix.update(progress=progress)
+        if ix.status.state == "ready":
+            return None
+    chosen_before = state != "not augmented" or (config and "fields" in (UserConfigFile(config).load().settings or ()))
+    return augment(ix, fields=None if chosen_before else TEXT_FIELDS, progress=progress, **learning)

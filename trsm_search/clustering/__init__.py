@@ -1,1 +1,0 @@
-"""Hierarchical clusters of documents: term ids and arrays in and out."""

@@ -1,0 +1,20 @@
+"""All that is learned from an index."""
+
+from typing import NamedTuple
+
+from trsm_search.clusters.tree import NO_TREE, Tree
+from trsm_search.corpus.records import NO_BASE, Base
+from trsm_search.numerics.arrays import Lists
+from trsm_search.thesaurus.relation import Relation
+
+
+class Model(NamedTuple):
+    tag: str  # starts every cluster id, so that another model's ids match nothing
+    base: Base
+    relation: Relation
+    tree: Tree
+    leaf_words: Lists  # what the preset's ranker needs to find the nearest leaves
+
+
+# What an index has when it has no usable model. It knows no field, so every term is read from the source.
+NO_MODEL = Model("", NO_BASE, Relation(Lists.empty(), 0), NO_TREE, Lists.empty())

@@ -1,0 +1,1 @@
+"""Ragged lists, the top k, compiling and caching: what every folder above computes with."""

@@ -1,1 +1,0 @@
-"""`ix.clusters` and `results.topics()`: clusters with labels and names."""

@@ -1,1 +1,0 @@
-"""One search, from the Whoosh query to its Results."""

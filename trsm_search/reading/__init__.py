@@ -1,1 +1,0 @@
-"""From a Whoosh index to arrays, and from stems back to words."""

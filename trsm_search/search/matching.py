@@ -1,0 +1,181 @@
+"""Matching, and the plain score: BM25 field by field, as the search engine itself computes it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.extending import register_jitable
+
+from trsm_search.corpus.records import Postings
+from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches
+from trsm_search.numerics.bits import seek, set_bits
+from trsm_search.numerics.compiled import kernel
+
+# Rows are scored this many at a time, so that the sums stay in the processor's cache.
+WINDOW = 16384
+# Boosts and foreign scores are cut to this size: infinity leads to NaN, which has no place in a ranking.
+HUGE = 1e100
+
+
+class Scoring(NamedTuple):
+    """All that BM25 needs. The statistics are the live index's, deleted documents included."""
+
+    base: Postings
+    tail: Postings
+    base_rows: int
+    frequencies: Array  # int32, by key
+    document_count: int
+    damping: Array  # float64, by field and length byte: K1 (1 - B + B length / average length)
+    k1: float
+
+
+_NO_STARTS = np.zeros(1, np.int64)
+
+
+@register_jitable
+def plain_idf(frequency: int, document_count: int) -> float:
+    """The idf of Whoosh's WeightingModel."""
+    return np.log(document_count / (frequency + 1)) + 1
+
+
+@register_jitable
+def plain_bm25(idf: float, weight: Any, damping: Any, k1: float) -> Any:
+    """Whoosh's bm25, with its operations in the same order so that ties stay ties."""
+    return idf * (weight * (k1 + 1) / (weight + damping))
+
+
+def match(
+    scoring: Scoring,
+    keys: list[int],
+    boosts: list[float],
+    ends: list[int],
+    listed: list[Matches],
+    visible: Array,
+    ranges: Array,
+) -> Matches:
+    """The visible rows within `ranges` that match a conjunction of clauses, each of which is a union of keys.
+
+    `ends` says where each clause ends in `keys`: one required clause or more, then the prohibited one and the optional
+    one. Key -1 - n stands for listed[n], which is already scored. `ranges` holds rising (start, stop) pairs, none of
+    which crosses from the base to the tail.
+    """
+    starts, (rows, scores) = _NO_STARTS, NO_MATCHES
+    if listed:
+        starts = np.cumsum([0] + [len(matches.rows) for matches in listed])
+        rows, scores = listed[0] if len(listed) == 1 else map(np.concatenate, zip(*listed, strict=True))
+    plan = np.array((*keys, *ends), np.int64)
+    return Matches(*_match(scoring, plan, np.array(boosts, np.float64), starts, rows, scores, visible, ranges))
+
+
+def bounded(boost: float) -> float:
+    return boost if -HUGE <= boost <= HUGE else float(bounded_scores([boost])[0])
+
+
+def bounded_scores(scores: Any) -> Array:
+    return np.nan_to_num(np.array(scores, np.float64).clip(-HUGE, HUGE), copy=False)
+
+
+@register_jitable
+def open_lists(scoring: Scoring, keys: Array) -> tuple[Array, Array, Array, Array]:
+    """Where each key's list starts and stops in each part (base, then tail), and each key's idf and field."""
+    cursors, stops = np.zeros((2, len(keys)), np.int64), np.zeros((2, len(keys)), np.int64)
+    idfs, fields = np.zeros(len(keys)), np.zeros(len(keys), np.uint64)
+    for at, key in enumerate(keys):
+        if key >= 0:
+            idfs[at] = plain_idf(scoring.frequencies[key], scoring.document_count)
+            fields[at] = key % len(scoring.damping)  # see key_of
+            for part, starts in enumerate((scoring.base.starts, scoring.tail.starts)):
+                if key < len(starts) - 1:
+                    cursors[part, at], stops[part, at] = starts[key], starts[key + 1]
+    return cursors, stops, idfs, fields
+
+
+@kernel
+def _match(
+    scoring: Scoring,
+    plan: Array,
+    boosts: Array,
+    listed_starts: Array,
+    listed_rows: Array,
+    listed_scores: Array,
+    visible: Array,
+    ranges: Array,
+) -> tuple[Array, Array]:
+    keys, ends = plan[: len(boosts)], plan[len(boosts) :]
+    prohibited = len(ends) - 2
+    cursors, stops, idfs, fields = open_lists(scoring, keys)
+    room = 0
+    for at, key in enumerate(keys):
+        for part in range(2):
+            if key < 0:
+                cursors[part, at], stops[part, at] = listed_starts[-1 - key], listed_starts[-key]
+            if at < ends[0]:
+                room += stops[part, at] - cursors[part, at]
+    room = min(room, len(visible)) + 1
+    found_rows, found_scores, found = np.empty(room, np.int32), np.empty(room), np.uint64(0)
+
+    widest = 0
+    for pair in range(0, len(ranges), 2):
+        widest = max(widest, min(WINDOW, ranges[pair + 1] - ranges[pair]))
+    sums, offsets = np.zeros(widest), np.empty(widest + 4, np.uint16)
+    # Bit sets over a window: the rows that the first clause matched, those still standing, and this clause's.
+    bits = np.zeros((3, WINDOW // 64), np.uint64)
+    touched, standing, met = bits[0], bits[1], bits[2]
+    one, low_bits, word_shift = np.uint64(1), np.uint64(63), np.uint64(6)
+    for pair in range(0, len(ranges), 2):
+        part = 1 if ranges[pair] >= scoring.base_rows else 0
+        _, rows, weights, lengths = scoring.tail if part else scoring.base
+        for start in range(ranges[pair], ranges[pair + 1], WINDOW):
+            stop = min(start + WINDOW, ranges[pair + 1])
+            words = np.uint64((stop - start + 63) // 64)
+            first = 0
+            for clause, end in enumerate(ends):
+                if first == end and clause >= prohibited:
+                    continue
+                for at in range(first, end):
+                    key, boost, last = keys[at], boosts[at], np.uint64(stops[part, at])
+                    # Unsigned places spare numba a test for negative indices at every step.
+                    if key < 0:
+                        place = np.uint64(seek(listed_rows, cursors[part, at], stops[part, at], start))
+                        while place < last and listed_rows[place] < stop:
+                            offset = np.uint64(listed_rows[place] - start)
+                            word, bit = offset >> word_shift, one << (offset & low_bits)
+                            if clause == 0 or standing[word] & bit:
+                                met[word] |= bit
+                                sums[offset] += listed_scores[place] * boost
+                            place += one
+                    else:
+                        idf, field = idfs[at], fields[at]
+                        place = np.uint64(seek(rows, cursors[part, at], stops[part, at], start))
+                        while place < last and rows[place] < stop:
+                            offset = np.uint64(rows[place] - start)
+                            word, bit = offset >> word_shift, one << (offset & low_bits)
+                            if clause == 0 or standing[word] & bit:
+                                met[word] |= bit
+                                weight, damping = np.float64(weights[place]), scoring.damping[field, lengths[place]]
+                                sums[offset] += plain_bm25(idf, weight, damping, scoring.k1) * boost
+                            place += one
+                    cursors[part, at] = place
+                first = end
+                left = np.uint64(0)
+                for slot in range(words):
+                    if clause == 0:
+                        touched[slot] = met[slot]
+                    if clause < prohibited:
+                        standing[slot] = met[slot]
+                    elif clause == prohibited:
+                        standing[slot] &= ~met[slot]
+                    met[slot] = 0
+                    left |= standing[slot]
+                if not left:
+                    break
+            for entry in range(set_bits(touched[:words], offsets)):
+                offset = np.uint64(offsets[entry])
+                row = np.uint64(start) + offset
+                found_rows[found], found_scores[found], sums[offset] = row, sums[offset], 0
+                found += (standing[offset >> word_shift] >> (offset & low_bits)) & np.uint64(visible[row])
+    return found_rows[:found], found_scores[:found]
+
+
+def damping(k1: float, b: float, average_length: float, lengths: Array) -> Array:
+    """The part of BM25's denominator that depends on a field's length, for each of some lengths."""
+    return k1 * (1 - b + b * lengths / average_length)

@@ -1,0 +1,88 @@
+"""Our order for some candidates: score their words, let each signal score the best of them, and blend."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from trsm_search.clusters.membership import Membership
+from trsm_search.numerics.arrays import Array, Lists, Matches
+from trsm_search.numerics.cache import lazy
+from trsm_search.numerics.compiled import kernel
+from trsm_search.search.blending import keep_first, with_neighbours
+from trsm_search.search.cluster_first import leaf_nearness, leaf_weights
+from trsm_search.search.head import Head
+from trsm_search.search.rewriting import RewrittenQuery
+from trsm_search.search.signals import SIGNALS
+from trsm_search.search.word_scores import WeightedQuery, WordScores, score_words
+
+HEAD = 256  # only this many of the best candidates are read, so the costly steps do not grow with the index
+NARROWED_HEAD = 64  # cluster-first search is after a quick first page
+
+
+class Scores(NamedTuple):
+    scores: Array  # float64, one for each candidate
+    head: Head | None = None  # what the signals saw
+    lenders: tuple[Array, Array] | None = None  # the rows that lend to their neighbours, and what each lends
+
+
+class Ranker(Protocol):
+    """What a preset ranks with."""
+
+    takes_gamma: bool  # whether nearness is a similarity from 0 to 1
+
+    def nearness(self, query: WeightedQuery, weights: Mapping[str, float]) -> Array:
+        """How near each leaf is to the query."""
+
+    def rank(self, query: RewrittenQuery, found: Matches, head_size: int, matches: Scores | None = None) -> Scores:
+        """Score some candidates anew. Only matches give feedback or lend, so related ones are given the `matches`."""
+
+
+class SignalRanker:
+    """The default preset's ranker. `leaf_words` has the base's weight of each word in each leaf."""
+
+    takes_gamma = False
+
+    def __init__(self, membership: Membership, leaf_words: Lists) -> None:
+        self._membership, self._leaf_words, self._bags = membership, leaf_words, membership.snapshot.collection.bags
+
+    def nearness(self, query: WeightedQuery, weights: Mapping[str, float]) -> Array:
+        leaves, count = (self._leaf_words, self._tail_leaf_words), len(self._membership.tree.leaves)
+        return leaf_nearness(
+            leaves, count, query, self._bags.idf, self._bags.burstiness, weights["rarity"], weights["burstiness"]
+        )
+
+    def rank(self, query: RewrittenQuery, found: Matches, head_size: int, matches: Scores | None = None) -> Scores:
+        bags, weights = self._bags, query.weights
+        first = weights["rarity"], weights["burstiness"], weights["plain"], weights["coverage"]
+        postings, statistics = (bags.base.postings, bags.tail.postings), (bags.idf, bags.burstiness)
+        by_words = query.by_words(found)
+        words = WordScores(*score_words(postings, statistics, query.weighted, found, by_words, head_size, first))
+        head = Head(query, found.rows, words, weights, matches.head if matches else None)
+        blended = head.scores.copy()
+        for name, signal in SIGNALS.items():
+            if weights[name]:
+                _add(blended, signal(head), weights[name])
+        # Feedback has made the words' scores larger, so they are brought back to the scale of the part that is kept.
+        borrowers, shrink = (bags.base.borrowers, bags.tail.borrowers), 1 / (1 + weights["feedback"])
+        given = matches.lenders if matches else None
+        scores, lenders, lent = with_neighbours(
+            borrowers, words, (head.rows, blended), given, weights["neighbours"], shrink
+        )
+        if not matches:
+            keep_first(scores, found.scores, words.covered)
+        return Scores(scores, head, (lenders, lent))
+
+    @lazy
+    def _tail_leaf_words(self) -> Lists:
+        leaf_of, tail = self._membership.leaf_of, self._bags.tail.vectors
+        if not tail.size:
+            return Lists.empty()
+        return leaf_weights(tail.matrix(len(self._bags.idf)), leaf_of[-tail.size :], np.bincount(leaf_of))
+
+
+@kernel
+def _add(blended: Array, values: Array, weight: float) -> None:
+    """Compiled, since numpy takes longer to start on an array this short than to finish it."""
+    for at in range(min(len(blended), len(values))):
+        blended[at] += weight * values[at]

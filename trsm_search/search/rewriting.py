@@ -1,0 +1,158 @@
+"""The first step of a search: a query's bare words, and what the thesaurus allows in their place."""
+
+from functools import partial
+
+import numpy as np
+
+from trsm_search.corpus.records import key_of
+from trsm_search.corpus.source import Entry
+from trsm_search.corpus.vocabulary import UNKNOWN
+from trsm_search.numerics.arrays import Array, Lists, Matches
+from trsm_search.numerics.cache import lazy
+from trsm_search.search.clauses import AllOf, AnyOf, BareWord, Prescored, relaxed
+from trsm_search.search.visibility import Visibility
+from trsm_search.search.word_scores import LARGEST, WeightedQuery
+from trsm_search.thesaurus.relation import Origin
+from trsm_search.thesaurus.tolerance import Members, Tolerance
+
+MEMBER_WEIGHT = 0.3  # the plain score of a close member at full strength, against 1 for the word that was typed
+_NO_STAND_INS = np.zeros(0, np.int32), np.zeros(0, np.float32)
+
+
+class RewrittenQuery:
+    """Only words that a visible document holds have learned members, and only those that such documents support."""
+
+    def __init__(
+        self,
+        tolerance: Tolerance,
+        visibility: Visibility,
+        bare: list[BareWord],
+        weights: dict[str, float],
+        text: str | None,
+    ) -> None:
+        """`weights` are those of the ranking's steps, and `text` is what was typed, if the query was free text."""
+        self.tolerance, self.visibility, self.bare, self.weights, self.text = tolerance, visibility, bare, weights, text
+        self.matcher, self.clause = visibility.matcher, visibility.clause
+        self.corpus, self.bags = self.matcher.corpus, tolerance.collection.bags
+        self.boosts = _boosts(bare)
+        holders, sees_all = self.corpus.holders, visibility.sees_all
+        self.known = [term for term in self.boosts if sees_all or visibility.sees_any(holders(term))]
+        self.members: dict[bytes, Members] = {}
+        self.phrase_members: dict[bytes, list[tuple[Entry, float]]] = {}
+
+    def look_up(self, learned: bool) -> None:
+        """Find the words' members: the owner's, and if `learned`, the learned ones."""
+        tolerance, known = self.tolerance, set(self.known if learned else ())
+        self.members = {term: tolerance.members((term,), term in known) for term in self.boosts}
+        if known and tolerance.origin is not Origin.GIVEN and self.visibility.hides_any:
+            tested = [term for term in self.known if len(self.members[term].usable[0])]
+            seen = self.visibility.seen(map(self.corpus.holders, tested))
+            for term in tested:
+                self.members[term] = tolerance.seen_members(tolerance.collection.find(term), self.members[term], seen)
+        for phrase in self._phrases() if tolerance.edits.phrases else ():
+            for term in phrase:
+                self.phrase_members.setdefault(term, []).extend(tolerance.members(phrase).close_edits)
+
+    @lazy
+    def weighted(self) -> WeightedQuery:
+        find, blocked = self.tolerance.collection.find, self.tolerance.blocked_ids
+        words, boosts, starts, ids, strengths = [], [], [0], [_NO_STAND_INS[0]], [_NO_STAND_INS[1]]
+        for term in self.known:
+            if (word := find(term)) != UNKNOWN:
+                members = self.members[term]
+                words.append(word)
+                boosts.append(self.boosts[term])
+                ids.append(members.stand_ins[0])
+                strengths.append(members.stand_ins[1])
+                starts.append(starts[-1] + len(ids[-1]))
+                if members.blocked:
+                    blocked = np.union1d(blocked, members.blocked).astype(np.int32)
+        stand_ins = Lists(np.array(starts, np.int64), np.concatenate(ids), np.concatenate(strengths))
+        return WeightedQuery(np.array(words, np.int32), np.array(boosts, np.float32), stand_ins, blocked)
+
+    def by_words(self, found: Matches) -> Array:
+        """The part of each plain score that the bare words give. The rest is from phrases, boosts and the like."""
+        if self._words_alone is None:
+            return found.scores
+        clause = AllOf(AnyOf(Prescored(found._replace(scores=np.zeros(len(found.rows))), 0.0)))
+        clause.optional = self._words_alone
+        return self.matcher.matches(clause).scores
+
+    @property
+    def has_members(self) -> bool:
+        return self.has_edits or any(members.close for members in self.members.values())
+
+    @property
+    def has_edits(self) -> bool:
+        return bool(self.phrase_members) or any(members.close_edits for members in self.members.values())
+
+    @property
+    def needs_reader(self) -> bool:
+        """Whether relaxing reads from the source, and so cannot wait until after its reader has closed."""
+        return len(self.matcher.scored) < len(self.corpus.fields) or bool(self.tolerance.edits.added)
+
+    def relaxed(self, learned: bool = True) -> AllOf:
+        """The clause with "or a close member" after each word; only the owner's members unless `learned`.
+
+        It finds every candidate for a related document, but may leave out matches.
+        """
+        clause = relaxed(self.clause, self.matcher.relaxable, partial(self._add_members, learned))
+        if len(clause.required) == 1:  # whatever holds one of its own keys is a match, or is ruled out
+            typed = len(self.clause.required[0].keys)
+            del clause.required[0].keys[:typed], clause.required[0].boosts[:typed]
+        return clause
+
+    def edits_of(self, term: bytes) -> list[tuple[Entry, float]]:
+        """The close members that the owner gave to a bare word, or to a phrase that it is part of."""
+        return [*self.members[term].close_edits, *self.phrase_members.get(term, ())]
+
+    @lazy
+    def _words_alone(self) -> AnyOf | None:
+        """The bare words at their boosts, without all else that the query scores. None if there is nothing else."""
+        clause, bare, find = self.clause, self.bare, self.tolerance.collection.find
+        unions = [*clause.required, clause.optional] if clause.optional else clause.required
+        keys = sum(len(union.keys) for union in unions)
+        has_more = clause.constant or any(union.nested for union in unions) or len({word.boost for word in bare}) > 1
+        if not has_more and keys <= sum(find(word.term) != UNKNOWN for word in bare):
+            return None
+        words = AnyOf()
+        for field, term in dict.fromkeys((word.field, word.term) for word in bare):
+            self.matcher.add_term(words, field, term, self.boosts[term])
+        return words
+
+    def _phrases(self) -> list[Entry]:
+        """The phrases with added relations that the bare words spell out, in order and in one field."""
+        by_field: dict[str, list[bytes]] = {}
+        for word in self.bare:
+            by_field.setdefault(word.field, []).append(word.term)
+        found = (
+            phrase
+            for terms in by_field.values()
+            for at, term in enumerate(terms)
+            for phrase in self.tolerance.edits.phrases.get(term, ())
+            if tuple(terms[at : at + len(phrase)]) == phrase
+        )
+        return list(dict.fromkeys(found))
+
+    def _add_members(self, learned: bool, word: BareWord, union: AnyOf) -> None:
+        matcher, boost, collection = self.matcher, word.boost * MEMBER_WEIGHT, self.tolerance.collection
+        close, number = self.members[word.term].close if learned else [], matcher.scored.get(word.field)
+        if number is not None:
+            union.keys += [key_of(member, number, collection.field_count) for member, _ in close]
+            union.boosts += [boost * strength for _, strength in close]
+        else:
+            for member, strength in close:
+                matcher.add_term(union, word.field, collection.term(member), boost * strength)
+        for entry, strength in self.edits_of(word.term):
+            matcher.add_entry(union, word.field, entry, boost * strength)
+
+
+def _boosts(bare: list[BareWord]) -> dict[bytes, float]:
+    """Each term's boost: the least that any of its fields gives it. The plain score carries the rest."""
+    by_field: dict[tuple[bytes, str], float] = {}
+    for field, term, boost in bare:
+        by_field[term, field] = by_field.get((term, field), 0.0) + boost
+    boosts: dict[bytes, float] = {}
+    for (term, _), boost in by_field.items():
+        boosts[term] = max(0.0, min(boost, boosts.get(term, LARGEST)))
+    return boosts

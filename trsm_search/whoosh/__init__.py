@@ -1,0 +1,1 @@
+"""The adapter: a Whoosh index as a source, Whoosh queries as clauses, and rankings as Whoosh results."""

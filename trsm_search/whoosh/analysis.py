@@ -1,0 +1,117 @@
+"""From text to the terms of the modelled fields, by the fields' own analyzers."""
+
+import copy
+import pickle
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+from whoosh import analysis, fields
+
+from trsm_search.corpus.source import Token
+from trsm_search.numerics.cache import Cache
+
+REMEMBERED_TOKENS = 200_000
+_NEW = object()
+# Each of these makes at most one token of each token, whatever comes before or after it. Subclasses may not.
+_TOKENWISE = (
+    analysis.LowercaseFilter,
+    analysis.StripFilter,
+    analysis.CharsetFilter,
+    analysis.SubstitutionFilter,
+    analysis.StopFilter,
+    analysis.StemFilter,
+    analysis.PyStemmerFilter,
+)
+
+
+class FieldAnalyzer:
+    """A field's analyzer.
+
+    Whoosh takes longer to analyse a query than we take to answer it. So where the analyzer is a regular expression and
+    then filters that look at one token at a time, the expression is run on the whole text and the filters' answer for
+    each token is remembered. Any other analyzer is simply called.
+    """
+
+    def __init__(self, field: Any, key: Hashable, memo: Cache[bytes | None]) -> None:
+        self.field, self.key, self._memo = field, key, memo
+        is_chain = type(field.analyzer) is analysis.CompositeAnalyzer
+        steps: list[Any] = field.analyzer.items if is_chain else [field.analyzer]
+        tokenizer, self._filters = steps[0], steps[1:]
+        is_tokenwise = (
+            type(field) in (fields.TEXT, fields.KEYWORD)
+            and type(tokenizer) is analysis.RegexTokenizer
+            and not tokenizer.gaps
+            and all(type(step) in _TOKENWISE for step in self._filters)
+        )
+        self._find = tokenizer.expression.finditer if is_tokenwise else None
+
+    def terms(self, text: str) -> list[bytes]:
+        """The terms of a query's text."""
+        if self._find is None:
+            return [self.field.to_bytes(term) for term in self.field.process_text(text, mode="query")]
+        return [term for term in self._filtered([found[0] for found in self._find(text)]) if term is not None]
+
+    def tokens(self, text: str) -> list[Token]:
+        """The tokens of a document's text."""
+        if self._find is None:
+            found = self.field.analyzer(text, chars=True, positions=True, mode="index")
+            return [Token(self.field.to_bytes(token.text), token.startchar, token.endchar) for token in found]
+        found = list(self._find(text))
+        terms = self._filtered([each[0] for each in found])
+        return [Token(term, *each.span()) for term, each in zip(terms, found, strict=True) if term is not None]
+
+    def unstemmed(self) -> "FieldAnalyzer":
+        """The same analyzer without its stemming."""
+        field = copy.copy(self.field)
+        if type(field.analyzer) is analysis.CompositeAnalyzer:
+            steps = field.analyzer.items
+            field.analyzer = analysis.CompositeAnalyzer(*(s for s in steps if not getattr(s, "is_morph", False)))
+        return FieldAnalyzer(field, (self.key, "unstemmed"), Cache(REMEMBERED_TOKENS))
+
+    def spellings(self, text: str, terms: list[bytes]) -> set[tuple[bytes, str]]:
+        """Each of the terms that a document's text holds, with each way in which it is written there."""
+        if self._find is None:
+            return {(term, text[start:stop]) for term, start, stop in self.tokens(text) if term in terms}
+        words = {found[0] for found in self._find(text)}
+        # Filtering a new word is slow, so those that begin as a term does go first. A stem's last letter may differ.
+        beginnings = tuple(term.decode(errors="ignore").lower()[:-1] for term in terms)
+        spelled = self._spelled([word for word in words if word.lower().startswith(beginnings)], set(terms))
+        missing = set(terms).difference(term for term, _ in spelled)
+        return spelled | self._spelled(list(words), missing) if missing else spelled
+
+    def _spelled(self, words: list[str], terms: set[bytes]) -> set[tuple[bytes, str]]:
+        return {(term, word) for term, word in zip(self._filtered(words), words, strict=True) if term in terms}
+
+    def _filtered(self, words: list[str]) -> list[Any]:
+        """The term that the filters make of each of the tokenizer's words, or None where they drop it."""
+        memo = self._memo
+        try:
+            return [memo[word] for word in words]
+        except KeyError:
+            pass
+        found: dict[str, Any] = {word: memo.get(word, _NEW) for word in words}
+        token, current = analysis.Token(), ""
+
+        def new_tokens() -> Iterator[Any]:
+            nonlocal current
+            for current, term in found.items():
+                if term is _NEW:
+                    found[current], token.text, token.stopped = None, current, False
+                    yield token  # when this returns, the filters have finished with it
+                    memo.keep(current, found[current])
+
+        stream = new_tokens()
+        for step in self._filters:
+            stream = step(stream)
+        for made in stream:
+            found[current] = self.field.to_bytes(made.text)
+        return [found[word] for word in words]
+
+
+def analyzer_of(field: Any, memos: Cache[Cache[bytes | None]]) -> FieldAnalyzer:
+    """Each reader has its own copy of the schema, so analyzers that pickle alike share what they remember."""
+    try:
+        key = pickle.dumps((type(field), field.analyzer))
+    except (pickle.PicklingError, AttributeError, TypeError):  # a `schema=` that only searches need not pickle
+        return FieldAnalyzer(field, id(field), Cache(REMEMBERED_TOKENS))
+    return FieldAnalyzer(field, key, memos.fetch(key, lambda: Cache(REMEMBERED_TOKENS)))

@@ -1,0 +1,96 @@
+"""Queries as people type them at our own command line and explorer."""
+
+import math
+import re
+from typing import Any
+
+from whoosh import qparser, query
+from whoosh.qparser import syntax
+
+from trsm_search.errors import LimitError, OptionError, UnknownClusterError
+from trsm_search.whoosh.queries import Exact
+
+MAX_BRACKETS = 50
+MAX_CHARACTERS = 10_000  # the time that Whoosh takes to parse grows as the square
+# A question mark that ends a word, and a star on its own, are punctuation and not wildcards.
+_PUNCTUATION = re.compile(r"\?+(?=[!.,)]{0,5}(?:\s|$))|(?<![^\s(])\*+(?![^\s)])")
+
+
+class _Alternatives(syntax.GroupNode):
+    """Clauses side by side. In Whoosh's OrGroup, "kidney NOT rat" would match every document without "rat"."""
+
+    qclass = query.Or
+
+    def query(self, parser: Any) -> Any:
+        q = super().query(parser)
+        wanted = [part for part in q if not isinstance(part, query.Not)]
+        unwanted = query.Or([part.query for part in q if isinstance(part, query.Not)])
+        if not len(unwanted):
+            return q
+        return query.AndNot(query.Or(wanted, boost=q.boost), unwanted) if wanted else query.Not(unwanted)
+
+
+def parse(text: str, searcher: Any, *, all_words: bool = False) -> Any:
+    """Whoosh's query syntax over the modelled fields. Unless `all_words`, any bare word is enough for a match."""
+    fields = searcher.text_fields
+    parser = qparser.MultifieldParser(fields, searcher.schema, group=qparser.AndGroup if all_words else _Alternatives)
+    q = _parsed(parser, "*:*" if text.strip() == "*" else _PUNCTUATION.sub("", text))
+    q = q.accept(_shielded)
+    for atom in q.leaves():
+        _check(atom, searcher)
+    return q.normalize()
+
+
+def is_empty(q: Any) -> bool:
+    """Whether the analyzer left nothing of a query, as it does of stop words and punctuation."""
+    return isinstance(q, type(query.NullQuery))
+
+
+def parse_restriction(text: str, schema: Any) -> Any:
+    """A query in which every word names its field. A slip must not widen it, so nothing is guessed."""
+    for name in re.findall(r"(\w+):", re.sub(r'"[^"]*"|\[[^\]]*\]', "", text)):
+        if name not in schema:
+            raise OptionError("Each field in the query", f"one of {', '.join(schema.names())}", name)
+    q = _parsed(qparser.QueryParser(None, schema), text)
+    slips = [atom for atom in q.leaves() if atom.error or not (atom.field() or atom == query.Every())]
+    if slips or is_empty(q.normalize()):
+        raise OptionError("The query", "made of clauses such as field:word", text)
+    return q
+
+
+def _parsed(parser: Any, text: str) -> Any:
+    depth = deepest = 0
+    for bracket in re.findall(r"[()]", text):
+        depth = depth + 1 if bracket == "(" else max(depth - 1, 0)
+        deepest = max(deepest, depth)
+    if deepest > MAX_BRACKETS or len(text) > MAX_CHARACTERS:
+        raise LimitError(f"A query may have {MAX_CHARACTERS:,} characters and {MAX_BRACKETS} levels of brackets.")
+    try:
+        return parser.parse(re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text), normalize=False)
+    except Exception as error:  # the parser trips over some operators in a row, in ways of its own
+        raise OptionError("The query", "in Whoosh's query syntax", text) from error
+
+
+def _shielded(q: Any) -> Any:
+    """Keep `normalize` from making a bare word of a quoted one, and from widening "*:* AND x" and pairs of ranges."""
+    if isinstance(q, query.Phrase) and len(q.words) == 1:
+        return Exact(query.Term(q.fieldname, q.words[0], boost=q.boost))
+    return Exact(q) if isinstance(q, query.Every | query.ranges.RangeMixin) else q
+
+
+def _check(atom: Any, searcher: Any) -> None:
+    """Refuse what Whoosh would fail on in mid-search, or quietly find nothing for."""
+    name, schema = atom.field(), searcher.schema
+    if atom.error:
+        raise OptionError("Each value in the query", "one that its field can hold", str(atom.error))
+    if not math.isfinite(getattr(atom, "boost", 1.0)):
+        raise OptionError("A boost", "a finite number", atom.boost)
+    if name is None or name not in schema:
+        return
+    if not schema[name].format:
+        raise OptionError("Each field in the query", "an indexed one", name)
+    if isinstance(atom, query.Phrase) and not schema[name].supports("positions"):
+        raise OptionError("The field of a phrase", "one that keeps positions", name)
+    names_cluster = name in schema.cluster_fields and isinstance(atom, query.Term)
+    if names_cluster and searcher.view.membership().node_of(atom.text) is None:
+        raise UnknownClusterError(atom.text)

@@ -1,0 +1,261 @@
+"""The Whoosh Searcher that reranks, expands, and scores from arrays."""
+
+from collections.abc import Callable, Iterable, Iterator
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from whoosh import classify, query, scoring, searching
+
+from trsm_search.checks import is_count
+from trsm_search.corpus.corpus import grouped_analyzers
+from trsm_search.corpus.source import Analyzer
+from trsm_search.errors import OptionError
+from trsm_search.model.engine import Engine
+from trsm_search.numerics.arrays import share_a_row
+from trsm_search.numerics.cache import lazy
+from trsm_search.search.clauses import AllOf, AnyOf, BareWord
+from trsm_search.search.more_like import similar_to
+from trsm_search.search.options import Options
+from trsm_search.search.ranking import Ranking
+from trsm_search.whoosh.arranging import Arrangement
+from trsm_search.whoosh.atoms import Need
+from trsm_search.whoosh.fields import prose_fields
+from trsm_search.whoosh.filtering import visibility_of
+from trsm_search.whoosh.follower import status_of
+from trsm_search.whoosh.internals import SearcherBase
+from trsm_search.whoosh.results import Results
+from trsm_search.whoosh.status import Status
+from trsm_search.whoosh.translating import Translator
+
+HIGHLIGHTED_WORDS = 10  # of those that `more_like` compared
+_DEFAULTS, _PLAIN = Options(), Options(expand=False)
+
+
+class _SearchMatcher(Translator):
+    """Adds what only a user's search needs: the fields of free text, and which words may be relaxed."""
+
+    @lazy
+    def analyzers(self) -> list[tuple[Analyzer, list[str]]]:
+        """Without a model, free text searches the fields that look like prose."""
+        return self.corpus.analyzers or grouped_analyzers(self.corpus.source, prose_fields(self.searcher.reader()))
+
+    def relaxable(self, union: AnyOf) -> list[BareWord]:
+        """A word in a field that was modelled by a guess could be a permission.
+
+        It is a search if it is also asked for in the running text, which is how a multi-field parser writes it.
+        """
+        if union.is_text or not union.bare or len(sure := self._relaxed_fields) == len(self.corpus.fields):
+            return union.bare
+        searched = {word.term for word in union.bare if word.field in sure}
+        return [word for word in union.bare if word.term in searched]
+
+    @lazy
+    def _relaxed_fields(self) -> list[str]:
+        return self.searcher.view.relaxed_fields(self.searcher.reader())
+
+
+class Searcher(SearcherBase):
+    """Like Whoosh's, it belongs to one thread at a time; the arrays behind it are shared by all."""
+
+    def __init__(
+        self,
+        reader: Any,
+        weighting: Any = scoring.BM25F,
+        closereader: bool = True,
+        fromindex: Any = None,
+        **options: Any,
+    ) -> None:
+        self.options = _DEFAULTS.taking(options)
+        for name in options:
+            raise TypeError(f"searcher() got an unexpected keyword argument {name!r}")
+        self.view = reader.view
+        super().__init__(reader, weighting=weighting, closereader=closereader, fromindex=fromindex)
+        self._use(self.view.search_engine())
+
+    @property
+    def status(self) -> Status:
+        """The index's status, as it was when this searcher was opened."""
+        return status_of(self.view)
+
+    @property
+    def text_fields(self) -> list[str]:
+        """The fields that `search_text` searches."""
+        return [name for _, names in self._matcher().analyzers for name in names]
+
+    @property
+    def cluster_prefix(self) -> str:
+        """What goes before the names of the cluster fields."""
+        return self.view.prefix
+
+    def search(self, q: Any, **arguments: Any) -> Results:
+        """Whoosh's `search`: its documents, in our order. With `expand=True`, related documents follow them.
+
+        It also takes `cluster_share`, `related`, `without`, `weights` and `gamma`.
+
+        Example:
+            results = searcher.search(parser.parse("kidney"), filter=Term("owner", "alice"), expand=True)
+        """
+        started, options = perf_counter(), self.options.taking(arguments)
+        if not isinstance(q, query.Query):
+            raise OptionError("The query", "a Whoosh query (search_text takes text)", q)
+        need = Need(True, options.needs_words, options.reranks, bool(arguments.get("terms")))
+        return self._search(self._matcher().clause(q, need), lambda: q, None, options, started, **arguments)
+
+    def search_text(self, text: str, **arguments: Any) -> Results:
+        """Search for any word of a text in all modelled fields, with related documents. Nothing is query syntax.
+
+        Example:
+            titles = [hit["title"] for hit in searcher.search_text("Is the kidney failing?", limit=5)]
+        """
+        started, options = perf_counter(), self.options.taking(arguments)
+        if not isinstance(text, str):
+            raise OptionError("The text", "a string", text)
+        # Code that takes every match, or takes them in an order of its own, may be about to act on them.
+        is_for_reading = arguments.get("limit", 1) and arguments.get("scored", True) and not arguments.get("sortedby")
+        if options.expand is None and is_for_reading:
+            options = Options(True, *options[1:])
+        clause = self._matcher().any_word(text, options.needs_words)
+        return self._search(clause, lambda: self.text_query(text), text, options, started, **arguments)
+
+    def search_many(self, queries: Iterable[Any], **arguments: Any) -> list[Results]:
+        """The results of each text or Whoosh query, in order, as `search_text` and `search` give them.
+
+        Example:
+            kidneys, engines = searcher.search_many(["kidney", "engine failure"], limit=3)
+        """
+        if isinstance(queries, str | bytes | dict | query.Query):
+            raise OptionError("queries", "a list of texts or Whoosh queries", queries)
+        return [(self.search_text if isinstance(q, str) else self.search)(q, **arguments) for q in queries]
+
+    def text_query(self, text: str) -> Any:
+        """The Whoosh query that `search_text` runs."""
+        found = ((dict.fromkeys(analyzer.terms(text)), names) for analyzer, names in self._matcher().analyzers)
+        return query.Or([self._term(field, term) for terms, names in found for term in terms for field in names])
+
+    def more_like(
+        self,
+        docnum: int,
+        fieldname: str,
+        text: str | None = None,
+        top: int = 10,
+        numterms: int = 5,
+        model: Any = classify.Bo1Model,
+        normalize: bool = False,
+        filter: Any = None,
+    ) -> Any:
+        """The documents nearest to one, or to a text, over all modelled fields. No text need be stored.
+
+        Example:
+            similar = searcher.more_like(hit.docnum, "body", top=5)
+        """
+        started, corpus = perf_counter(), self._matcher().corpus
+        if fieldname not in corpus.collection.field_numbers:
+            plain = Searcher(self.reader(), self.weighting, closereader=False, fromindex=self.index, expand=False)
+            return searching.Searcher.more_like(plain, docnum, fieldname, text, top, numterms, model, normalize, filter)
+        clause, words = similar_to(corpus, docnum, text)
+
+        def key_words() -> Any:
+            """A query, for highlighting, of the heaviest of the words compared that a returned document holds."""
+            rows, collection = np.sort(corpus.snapshot.rows[list(results.docs())]), corpus.collection
+            held = [word for word in words.tolist() if share_a_row(collection.holders(word), rows)]
+            return query.Or([self._term(fieldname, collection.term(word)) for word in held[:HIGHLIGHTED_WORDS]])
+
+        results = self._search(clause, key_words, None, _PLAIN, started, top, filter=filter)
+        return results
+
+    def docs_for_query(self, q: Any, for_deletion: bool = False) -> Iterator[int]:
+        """The documents that match as typed, never related ones."""
+        if for_deletion and type(q).deletion_docs is not query.Query.deletion_docs:  # nested documents go together
+            return super().docs_for_query(q, for_deletion=True)
+        matcher = self._matcher()
+        return iter(np.sort(matcher.snapshot.docnums[matcher.rows(q)]).tolist())
+
+    def stock(self) -> Any:
+        """Whoosh's own searcher of the same documents, with the same docnums. Close it after use."""
+        segments = [reader.segment() for reader in self.view.source.readers]
+        return self.index.stock_searcher(segments, self.reader().generation())
+
+    def up_to_date(self) -> bool:
+        if not self.index:
+            return super().up_to_date()
+        with self.index.reader() as reader:
+            ours, latest = (None if view.problem else view.usable.stored for view in (self.view, reader.view))
+            return ours is latest and reader.view.source.segments == self.view.source.segments
+
+    def refresh(self) -> "Searcher":
+        """A searcher of the latest documents and model. If that is not this one, this one is closed."""
+        if self.up_to_date() and self.index.latest_generation() == self.reader().generation():
+            return self
+        fresh = self.index.searcher(weighting=self.weighting, **self.options._asdict())
+        if not self.is_closed:
+            self.close()
+        return fresh
+
+    def _term(self, field: str, term: bytes) -> Any:
+        return query.Term(field, self.schema[field].from_bytes(term))
+
+    def _use(self, engine: Engine) -> None:
+        self._translator = _SearchMatcher(self, engine.corpus, self.view.source, self.view.membership)
+        self._engine = engine
+
+    def _matcher(self) -> _SearchMatcher:
+        """The model may have been damaged since the last search, and the weighting may have been changed."""
+        if (engine := self.view.search_engine()) is not self._engine or not self._translator.suits(self.weighting):
+            self._use(engine)
+        return self._translator
+
+    def _search(
+        self,
+        clause: AllOf,
+        typed_query: Callable[[], Any],
+        text: str | None,
+        options: Options,
+        started: float,
+        /,
+        limit: int | None = 10,
+        sortedby: Any = None,
+        reverse: bool = False,
+        groupedby: Any = None,
+        collapse: Any = None,
+        collapse_limit: int = 1,
+        collapse_order: Any = None,
+        optimize: bool = True,
+        filter: Any = None,
+        mask: Any = None,
+        terms: bool = False,
+        maptype: Any = None,
+        scored: bool = True,
+    ) -> Results:
+        if limit is not None and not (type(limit) is int and limit >= 1):
+            limit = _checked_limit(limit)
+        matcher, is_open = self._translator, filter is None and mask is None
+        ranking = Ranking(self._engine, visibility_of(matcher, clause, filter, mask), options, text)
+        results = Results(self, ranking, typed_query)
+        if sortedby or groupedby or collapse or reverse or not scored:
+            arrangement = Arrangement(self, ranking, typed_query, sortedby, scored)
+            if collapse:
+                arrangement.collapse(collapse, collapse_limit, collapse_order)
+            # As in Whoosh, faceting or reversing by relevance returns every hit.
+            limit = limit if sortedby or not (groupedby or reverse) else None
+            results.arrange(arrangement, limit, reverse)
+            if groupedby:
+                results.facet_maps = arrangement.facet_maps(groupedby, maptype)
+            if matcher.finishes:  # the weighting may read the index, which the caller can close
+                results.top_n = arrangement.top(limit, reverse)
+        else:
+            results.top_n = ranking.top(limit)
+        if not is_open:
+            results.allowed, results.restricted = filter, mask
+        if terms:
+            results.record_terms()
+        results.runtime = perf_counter() - started
+        return results
+
+
+def _checked_limit(limit: Any) -> int | None:
+    if limit == float("inf"):
+        return 2**31
+    if not is_count(int(limit) if isinstance(limit, float) and limit.is_integer() else limit):
+        raise OptionError("limit", "a whole number, 1 or more, or None", limit)
+    return int(limit)
