@@ -35,7 +35,7 @@ from trsm_search.paper.equations import paper_relation
 from trsm_search.paper.topic_plots import new_figure
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_judgements, read_queries
-from trsm_search.whoosh.segments import read_segment
+from trsm_search.whoosh.matrices import read_segment
 
 FIELDS = list(TEXT_FIELDS)
 DRAWS = 3

@@ -31,7 +31,7 @@ def terms(chain, text, **options):
         ("en", "x" * 256, ""),
         ("id", "Buku-buku yang dibaca, buku2 dan buku-bukunya", "buku baca buku buku"),
         ("id", "workshopnya workshop-nya mp2", "workshop workshop mp2"),
-        ("fr", "l'école des chevaux", "écol cheval"),
+        ("fr", "l'école des chevaux", "ecol cheval"),
         ("de", "die Häuser", "haus"),
         ("ru", "и книги", "книг"),
     ],

@@ -31,6 +31,9 @@ class Words:
     def terms(self, text):
         return [token.term for token in self.tokens(text)]
 
+    def spelled(self, chunk):
+        return [(term, term.decode()) for term in self.terms(chunk)]
+
     def spellings(self, text, terms):
         return {(term, text[start:stop]) for term, start, stop in self.tokens(text) if term in terms}
 
@@ -42,7 +45,7 @@ class Strings:
         self.texts, self.terms = texts, list(map(Words().terms, texts))
         self.segments = [Segment("all", len(texts), frozenset())]
 
-    def term_matrix(self, number, fields, advance=None):
+    def term_matrix(self, number, fields, with_text, advance=None):
         words = sorted({term for terms in self.terms for term in terms})
         counts = [[counted[word] for word in words] for counted in map(Counter, self.terms)]
         return TermMatrix(words, csr(np.array(counts, np.float32)), np.array([[len(t)] for t in self.terms], np.uint8))

@@ -116,13 +116,15 @@ def test_narrowing_and_models_bind_related_results(site):
 
 
 def test_added_words_are_highlighted_as_written(site):
-    note = site.Note.objects.create(title="<b>", body="Garages, brakes and wheels for drivers")
+    note = site.Note.objects.create(
+        title="<b>", body="Garages, brakes and wheels for drivers of cars, clutches, petrol"
+    )
     site.search_index(site.Note).update_object(note, using="default")
     found = {result.id: result for result in site.ours().auto_query("automobile").highlight()}
     for result in found.values():
         assert "<em>" in result.highlighted["text"][0]
     snippet = found[f"library.note.{note.pk}"].highlighted["text"][0]
-    assert re.search("<em>(Garages|brakes|wheels|drivers)</em>", snippet)
+    assert re.search("<em>(Garages|brakes|wheels|drivers|cars|clutches|petrol)</em>", snippet)
     assert "<b>" not in snippet
 
 
@@ -137,6 +139,12 @@ def test_cluster_facets_agree_with_narrowing(site):
         assert found.narrow(f'{field}:"{cluster}"').count() == found.filter(**{field: cluster}).count() == count
     assert all(site.index().clusters[result.cluster_top].label for result in found)
     assert sum(count for _, count in found.facet("owner").facet_counts()["fields"]["owner"]) == found.count()
+
+
+def test_any_slice_is_that_part_of_the_whole_list(site):
+    whole = [result.id for result in site.ours().auto_query("automobile")]
+    for start, stop in ((3, 7), (20, 23), (5, 100), (90, 95)):
+        assert [result.id for result in site.ours().auto_query("automobile")[start:stop]] == whole[start:stop]
 
 
 def test_a_faceted_view(site):

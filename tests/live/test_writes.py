@@ -15,7 +15,7 @@ import trsm_search
 from tests import support
 from tests.live import tools
 from trsm_search.cli import main
-from trsm_search.whoosh import follower, segments
+from trsm_search.whoosh import follower, matrices
 
 ZEPPELINS = [{"id": f"z{n}", "title": "zeppelin", "body": f"airship hangar n{n}", "owner": "bob"} for n in range(8)]
 
@@ -23,8 +23,8 @@ ZEPPELINS = [{"id": f"z{n}", "title": "zeppelin", "body": f"airship hangar n{n}"
 @pytest.fixture
 def reads(monkeypatch):
     """The sizes of the segments that are read to catch up."""
-    sizes, read = [], segments.read_segment
-    monkeypatch.setattr(segments, "read_segment", lambda r, *more: sizes.append(r.doc_count_all()) or read(r, *more))
+    sizes, read = [], matrices.read_segment
+    monkeypatch.setattr(matrices, "read_segment", lambda r, *more: sizes.append(r.doc_count_all()) or read(r, *more))
     return sizes
 
 

@@ -7,18 +7,21 @@ import pytest
 from scipy.sparse import csr_array
 
 from trsm_search.corpus.records import Bags
-from trsm_search.corpus.terms import block_of
+from trsm_search.corpus.terms import NEAR_COPY, block_of
 from trsm_search.numerics.arrays import Lists, Matches, frozen
 from trsm_search.numerics.bits import best_places
 from trsm_search.numerics.compiled import kernel
+from trsm_search.search import weights as defaults
 from trsm_search.search.blending import LENDERS
 from trsm_search.search.cluster_first import leaf_weights
 from trsm_search.search.head import FEEDBACK_DOCUMENTS, FEEDBACK_POWER, FEEDBACK_WORDS, HALF_STAND_IN, WORDS_READ
 from trsm_search.search.ranker import HEAD, NARROWED_HEAD, SignalRanker
-from trsm_search.search.signals import WEIGHTS
+from trsm_search.search.signals import SIGNALS
 from trsm_search.search.word_scores import WeightedQuery
 
 BASE, ROWS, OLD_WORDS, WORDS = 700, 800, 4400, 4500  # more words than the hash tables have buckets
+
+WEIGHTS = defaults.WEIGHTS | dict.fromkeys(SIGNALS.keys() - {"stand_ins", "feedback"}, 0)  # places have their own test
 
 
 class World:
@@ -42,10 +45,12 @@ class World:
         leaf_of, sizes = np.arange(ROWS) % 80, np.full(80, 10)
         snapshot = SimpleNamespace(collection=SimpleNamespace(bags=self.bags))
         membership = SimpleNamespace(snapshot=snapshot, leaf_of=leaf_of, tree=SimpleNamespace(leaves=range(80)))
-        self.ranker = SignalRanker(membership, leaf_weights(base, leaf_of[:BASE], sizes))
+        self.ranker = SignalRanker(membership, leaf_weights(base, leaf_of[:BASE], sizes), None)
 
     def fast(self, typed, matches, by_words, given=None, head=HEAD):
-        query = SimpleNamespace(weighted=typed, weights=WEIGHTS, bags=self.bags, by_words=lambda found: by_words)
+        query = SimpleNamespace(
+            weighted=typed, weights=WEIGHTS, bags=self.bags, may_be_title=False, by_words=lambda found: by_words
+        )
         return self.ranker.rank(query, matches, head, given)
 
     def words(self, count):
@@ -101,7 +106,7 @@ class World:
             lent[matches.rows] = best((scores + read @ feedback) * in_head, LENDERS)
         else:
             feedback, lent = given
-        shares = self.cosines[matches.rows] ** 2
+        shares = (self.cosines * (self.cosines <= NEAR_COPY))[matches.rows] ** 2
         borrowed = shares @ lent[:BASE] ** 2 / shares.sum(axis=1).clip(1e-12)
         smoothed = np.sqrt((scores + read @ feedback) ** 2 + WEIGHTS["neighbours"] * borrowed)
         final = matches.scores - explained + smoothed / (1 + WEIGHTS["feedback"])
@@ -111,8 +116,6 @@ class World:
             before = first + matches.scores - explained
             behind = (shares[:, matches.rows[lender]] > 0) & ~held.all(axis=1) & (before < before[lender])
             final[behind] = np.minimum(final[behind], final[lender] - 0.01 * lent[matches.rows[lender]])
-        if given is None and held.size and held[top := matches.scores.argmax()].all() and final[top] < final.max():
-            final[top] = 1.01 * final.max()
         return final, (feedback, lent)
 
 

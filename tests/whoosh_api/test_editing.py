@@ -104,9 +104,9 @@ def test_a_phrase_that_is_one_word_to_the_index_does_not_rename_it(ix):
 
 
 def test_a_word_that_no_document_has_finds_its_synonym(ix):
-    ix.thesaurus.add("nephro", "kidney")
+    ix.thesaurus.add("nierchen", "kidney")
     with ix.searcher(expand=False) as searcher:
-        assert found(ix, "nephro") == set(support.ids(search(searcher, "kidney")))
+        assert found(ix, "nierchen") == set(support.ids(search(searcher, "kidney")))
 
 
 @pytest.mark.parametrize(
@@ -137,34 +137,34 @@ def test_a_useless_edit_is_refused(ix, method, arguments, error, message):
 
 def test_an_edit_reaches_a_searcher_that_is_open(edited):
     with edited.searcher() as searcher:
-        assert not search(searcher, "nephro")
-        edited.thesaurus.add("nephro", "kidney")
-        assert search(searcher, "nephro")
+        assert not search(searcher, "nierchen")
+        edited.thesaurus.add("nierchen", "kidney")
+        assert search(searcher, "nierchen")
 
 
 def test_an_edit_by_another_process_reaches_the_next_searcher(ix, directory):
-    assert not found(ix, "nephro")
-    command = [sys.executable, "-m", "trsm_search", "thesaurus", "add", str(directory), "nephro", "kidney"]
+    assert not found(ix, "nierchen")
+    command = [sys.executable, "-m", "trsm_search", "thesaurus", "add", str(directory), "nierchen", "kidney"]
     subprocess.run(command, check=True, capture_output=True)
-    assert found(ix, "nephro")
+    assert found(ix, "nierchen")
 
 
 def test_a_hand_edit_applies_and_keeps_its_comments(ix, tmp_path):
     config = tmp_path / "search.toml"
     ix = trsm_search.augment(ix, config=config)
-    assert not found(ix, "nephro")
-    by_hand = '# Ours\n[thesaurus]\nrelations = [\n  ["nephro", "kidney"],  # slang\n  ["the", "oven"],\n]\n'
+    assert not found(ix, "nierchen")
+    by_hand = '# Ours\n[thesaurus]\nrelations = [\n  ["nierchen", "kidney"],  # slang\n  ["the", "oven"],\n]\n'
     config.write_text(by_hand)
-    assert found(ix, "nephro")
+    assert found(ix, "nierchen")
     assert [bool(edit.problem) for edit in ix.thesaurus.edits] == [False, True]
     config.chmod(0o600)
     mode = config.stat().st_mode
     ix.thesaurus.remove("the", "oven")
     assert config.stat().st_mode == mode
-    ix.thesaurus.add("nephro", "kidney", 0.5)
+    ix.thesaurus.add("nierchen", "kidney", 0.5)
     trsm_search.augment(ix)
     assert config.read_text().startswith(
-        '# Ours\n[thesaurus]\nrelations = [\n  ["nephro", "kidney", 0.5],  # slang\n]\n'
+        '# Ours\n[thesaurus]\nrelations = [\n  ["nierchen", "kidney", 0.5],  # slang\n]\n'
     )
 
 
@@ -179,12 +179,12 @@ def test_a_config_with_a_mistake_is_named_and_left_alone(ix, tmp_path):
 
 
 def test_edits_survive_update_relearning_and_damage(edited, directory):
-    edited.thesaurus.add("nephro", "kidney")
+    edited.thesaurus.add("nierchen", "kidney")
     edited.thesaurus.block("kidney", "renal")
     edits = edited.thesaurus.edits
 
     def check(ix):
-        assert ix.thesaurus.edits == edits and found(ix, "nephro")
+        assert ix.thesaurus.edits == edits and found(ix, "nierchen")
         assert "renal" not in ix.thesaurus.tolerance_class("kidney")
 
     support.add(edited.whoosh_index, support.documents(30, seed=1))
@@ -199,17 +199,17 @@ def test_edits_survive_update_relearning_and_damage(edited, directory):
 
 
 def test_edits_survive_a_rebuilt_directory(ix, directory, tmp_path):
-    ix.thesaurus.add("nephro", "kidney")  # before there is a config file, which takes it over
+    ix.thesaurus.add("nierchen", "kidney")  # before there is a config file, which takes it over
     trsm_search.augment(ix, config=tmp_path / "search.toml").thesaurus.block("renal")
     shutil.rmtree(directory)
     rebuilt = trsm_search.augment(support.whoosh_index(directory), config=tmp_path / "search.toml")
-    assert found(rebuilt, "nephro") and "renal" not in rebuilt.thesaurus.graph
+    assert found(rebuilt, "nierchen") and "renal" not in rebuilt.thesaurus.graph
 
 
 def test_import_adds_what_can_have_an_effect(edited, tmp_path):
     path, thesaurus = tmp_path / "synonyms.txt", edited.thesaurus
     path.write_text(
-        "nephro, kidney, kidneys\nstove, cooker => oven|0.5\nthe, comet\nstar => planet\nauto => car\nall alone\n"
+        "nierchen, kidney, kidneys\nstove, cooker => oven|0.5\nthe, comet\nstar => planet\nauto => car\nall alone\n"
     )
     thesaurus.block("planet", "star")
     thesaurus.add("car", "auto", 0.5)
@@ -221,7 +221,7 @@ def test_import_adds_what_can_have_an_effect(edited, tmp_path):
 
 
 def test_a_bad_file_imports_nothing(ix, tmp_path):
-    (tmp_path / "synonyms.txt").write_text("nephro, kidney\na => b => c\n")
+    (tmp_path / "synonyms.txt").write_text("nierchen, kidney\na => b => c\n")
     with pytest.raises(InputError, match="line 2"):
         ix.thesaurus.import_synonyms(tmp_path / "synonyms.txt")
     assert ix.thesaurus.edits == []

@@ -15,8 +15,8 @@ from trsm_search.corpus.vocabulary import UNKNOWN, Vocabulary
 from trsm_search.numerics.cache import Cache
 from trsm_search.whoosh.analysis import analyzer_of
 from trsm_search.whoosh.fields import prose_fields
+from trsm_search.whoosh.matrices import read_segment
 from trsm_search.whoosh.query_text import query_from_text, query_to_text
-from trsm_search.whoosh.segments import read_segment
 
 
 @pytest.mark.parametrize("compound", [True, False])

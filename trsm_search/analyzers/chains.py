@@ -7,9 +7,10 @@ the standard library's functions, unless `overrides`, `spellings` or the Sastraw
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
-from functools import cache, partial
+from functools import cache, partial, reduce
 from itertools import groupby
-from typing import TYPE_CHECKING, Literal
+from operator import or_
+from typing import TYPE_CHECKING, Any, Literal
 
 from trsm_search.analyzers import languages
 from trsm_search.errors import OptionError
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
 
 STEMMERS = ("snowball", "sastrawi")
 LONGEST_WORD = 255
+
+_FOLDED = ("en", "id", "fr", "es", "pt", "it", "ca")  # the languages that people often type without their accents
+_NEVER_NAMES = {"the", "of", "and", "an", "to", "i"}  # in capitals, these are only part of a line that is all capitals
+_NAME_MARK = "\u2060"  # carries a name past the stop list, and is in no token
+# Chinese and Japanese have no spaces, so each character is a token and a word is a phrase of them.
+_UNSPACED = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\uff66-\uff9d\U00020000-\U0003ffff"
 
 
 def analyzer(
@@ -39,13 +46,14 @@ def analyzer(
         stem: Whether to stem.
         stemmer: "snowball", or "sastrawi" for Indonesian confix stripping.
         stop_words: True for the language's list, False or None for no list, or the words themselves.
-        fold_accents: Whether "café" is "cafe". By default it is in English and Indonesian, where accents are rare.
+        fold_accents: Whether "café" is "cafe". By default it is in English, Indonesian and the Romance languages
+            other than Romanian.
         protected: Words that are neither stemmed nor stopped.
         overrides: Word to the stem that it gets in place of the stemmer's.
         spellings: Colloquial spelling to the standard word or words, which are then stopped and stemmed.
     """
     import Stemmer
-    from whoosh.analysis import PyStemmerFilter, StopFilter
+    from whoosh.analysis import CharsetFilter, PyStemmerFilter, StopFilter
 
     from trsm_search.analyzers import filters
 
@@ -60,7 +68,10 @@ def analyzer(
     if overrides and not stem:
         raise OptionError("stem", "True when there are overrides", stem)
 
-    chain = plain = _normalised_words(code, code in ("en", "id") if fold_accents is None else fold_accents)
+    folds = code in _FOLDED if fold_accents is None else fold_accents
+    # Where accents are part of the grammar, the stemmer needs to see them.
+    folds_first, late_folding = folds and code in ("en", "id"), _folding() if folds and code not in ("en", "id") else []
+    plain = _normalised_words(code, folds_first)
     if stop_words is True:
         stop_words = languages.stop_words(code)
     # Parts of a listed "berkali-kali" or "aujourd'hui" may be content words, so only whole entries count.
@@ -69,21 +80,45 @@ def analyzer(
     kept = {_one_word(plain, "protected", word) for word in _listed("protected", protected)}
     stems = {word: _one_word(plain, "overrides", to) for word, to in _keyed(plain, "overrides", overrides).items()}
 
+    stops -= kept | stems.keys()
+    chain = _normalised_words(code, folds_first, _names_among(stops, code))
     if spellings:
         standard = {word: _split(plain, to) for word, to in _keyed(plain, "spellings", spellings).items()}
         chain |= filters.SpellingFilter(standard)
-    chain |= StopFilter(stops - kept - stems.keys(), minsize=1, maxsize=LONGEST_WORD)
-    if not stem:
-        return chain
-    if stemmer == "snowball" and not stems:
+    chain |= StopFilter(stops, minsize=1, maxsize=LONGEST_WORD)
+    chain |= CharsetFilter({ord(_NAME_MARK): None})
+    if stem and stemmer == "snowball" and not stems:
         # PyStemmer's cache is slower than stemming again, and is state that threads would share.
-        return chain | PyStemmerFilter(algorithm, ignore=kept, cachesize=0)
-    stems |= {word: word for word in kept}
-    return chain | filters.OverridingStemFilter(algorithm if stemmer == "snowball" else stemmer, stems)
+        chain |= PyStemmerFilter(algorithm, ignore=kept, cachesize=0)
+    elif stem:
+        stems |= {word: word for word in kept}
+        chain |= filters.OverridingStemFilter(algorithm if stemmer == "snowball" else stemmer, stems)
+    return reduce(or_, late_folding, chain)
 
 
-def _normalised_words(code: str, fold_accents: bool) -> "Analyzer":
-    from whoosh.analysis import CharsetFilter, LowercaseFilter, RegexTokenizer, StemFilter, SubstitutionFilter
+def _names_among(stops: set[str], code: str) -> list[str]:
+    """The ways of writing a stop word that make it a name, an acronym or a keyword: IT, WHO, NOT NULL, vitamin A."""
+    names = {word.upper() for word in stops - _NEVER_NAMES if word.isalpha() and word.upper() != word}
+    return sorted(names | {"May"} if code == "en" and "may" in stops else names)
+
+
+def _normalising(form: Literal["NFKD", "NFKC"]) -> Any:
+    from whoosh.analysis import StemFilter
+
+    # StemFilter is Whoosh's one filter that applies a function of our choice. Spelling must not skip this one.
+    normalise = StemFilter(partial(unicodedata.normalize, form), cachesize=0)
+    normalise.is_morph = False
+    return normalise
+
+
+def _folding() -> list[Any]:
+    from whoosh.analysis import CharsetFilter
+
+    return [_normalising("NFKD"), CharsetFilter(str.maketrans(_UNDECOMPOSED) | dict.fromkeys(range(0x300, 0x370)))]
+
+
+def _normalised_words(code: str, fold_accents: bool, names: Iterable[str] = ()) -> "Analyzer":
+    from whoosh.analysis import CharsetFilter, LowercaseFilter, RegexTokenizer, SubstitutionFilter
 
     # Python's \w lacks combining marks, and would cut up decomposed accents and every word of Hindi or Tamil.
     joiners = [f"[{_marks()}\u00ad\u200c\u200d]+[^\\W_]*", r"(?<=\d)\.\d[^\W_]*"]
@@ -98,12 +133,14 @@ def _normalised_words(code: str, fold_accents: bool) -> "Analyzer":
         whole.append(rf"(?i:([^\W\d_]{{2,30}})-\1{clitic})\b")
         dropped.append(rf"-.*|(?<=[a-z]{{4}})2{clitic}$")
 
-    # StemFilter is Whoosh's one filter that applies a function of our choice. Spelling must not skip this one.
-    form: Literal["NFKD", "NFKC"] = "NFKD" if fold_accents else "NFKC"
-    normalise = StemFilter(partial(unicodedata.normalize, form), cachesize=0)
-    normalise.is_morph = False
-
-    chain = RegexTokenizer("|".join([*whole, rf"[^\W_]+(?:{'|'.join(joiners)})*"])) | normalise
+    if code == "en":
+        whole.append(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?(?![^\W_]|,\d)")
+        dropped.append(r",|(?<=\d{3})\.00$")
+    whole += [r"[^\W\d_]\+\+(?![+])|[A-Ga-gJj]#(?![^\W_])", f"[{_UNSPACED}][\u3099\u309a\uff9e\uff9f]?"]  # C++, C#
+    word = rf"[^\W_{_UNSPACED}]+(?:{'|'.join(joiners)})*"
+    chain = RegexTokenizer("|".join([*whole, word])) | _normalising("NFKD" if fold_accents else "NFKC")
+    if names:
+        chain |= SubstitutionFilter(f"^(?:{'|'.join(names)})$", rf"\g<0>{_NAME_MARK}")
     if code == "tr" and not fold_accents:
         chain |= CharsetFilter(str.maketrans("Iİ", "ıi"))
     chain |= LowercaseFilter()

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from whoosh import formats
-from whoosh.fields import FieldType
+from whoosh.fields import STORED, FieldType
 from whoosh.index import Index, LockError
 from whoosh.reading import SegmentReader
 from whoosh.system import pack_uint
@@ -21,6 +21,7 @@ from whoosh.writing import MERGE_SMALL, SegmentWriter
 
 from trsm_search.errors import InputError
 from trsm_search.progress import Progress
+from trsm_search.sources.outlines import OUTLINE
 from trsm_search.whoosh.internals import UndoneByHand
 
 #: Field, term, document number, weight and encoded value.
@@ -46,7 +47,9 @@ class _Field:
         """Take the next document's value, and return its length."""
         self._starts.append(len(self.words))
         if isinstance(value, str) and self._is_prose:
-            self.words.frombytes(b"".join(map(self._analysed, value.split())))
+            terms = b"".join(map(self._analysed, value.split()))
+            # A title such as "If" is all stop words. In capitals they count as names, and so can be found.
+            self.words.frombytes(terms or b"".join(map(self._analysed, value.upper().split())))
         elif value:
             self.words.extend(map(self._number, [value] if isinstance(value, str) else value))
         return len(self.words) - self._starts[-1]
@@ -109,6 +112,8 @@ class BulkWriter(UndoneByHand, SegmentWriter):
             super().__init__(index, timeout=1.0)
         except LockError:
             raise InputError(index.storage.folder, "another program is writing to this index; try again.") from None
+        if OUTLINE not in self.schema:  # the index is from an earlier release
+            self.add_field(OUTLINE, STORED())
         self._types = dict(self.schema.items())
         self._fields = {name: _Field(name, field) for name, field in self._types.items() if field.indexed}
 

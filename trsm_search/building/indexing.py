@@ -17,6 +17,7 @@ from trsm_search.errors import InputError, OptionError
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import Document, read_documents
 from trsm_search.sources.files import StrPath
+from trsm_search.sources.outlines import OUTLINE
 from trsm_search.whoosh.fields import written_names
 
 #: The fields that hold prose.
@@ -43,6 +44,7 @@ def document_schema(text_analyzer: Analyzer) -> fields.Schema:
         topics=fields.KEYWORD(stored=True, analyzer=IDTokenizer()),
         keywords=fields.KEYWORD(stored=True, analyzer=IDTokenizer()),
         extra=fields.STORED(),
+        outline=fields.STORED(),
     )
 
 
@@ -131,6 +133,7 @@ def _write(
 
 
 def _stored(document: Document) -> dict[str, Any]:
+    outline = {"text": list(map(tuple, document.headings)), "links": list(document.links)}
     values = {
         "id": document.id,
         "title": document.title,
@@ -138,6 +141,7 @@ def _stored(document: Document) -> dict[str, Any]:
         "topics": list(document.topics),
         "keywords": list(document.keywords),
         "extra": document.extra,
+        OUTLINE: outline if any(outline.values()) else None,
     }
     # Every hit has a title and a text, so that showing or highlighting one never raises.
     return {name: value for name, value in values.items() if value or name in TEXT_FIELDS}

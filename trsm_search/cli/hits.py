@@ -8,7 +8,7 @@ from rich.text import Text
 
 from trsm_search.cli.console import plain
 from trsm_search.corpus.excerpts import Piece, title_of, unmarked
-from trsm_search.whoosh.previews import Marker, summary
+from trsm_search.whoosh.previews import TITLE_CHARACTERS, Marker, remarks, summary
 
 STYLES = {"": "", "typed": "bold yellow", "added": "underline cyan"}
 SHOWN_REASONS = 6
@@ -21,6 +21,8 @@ def as_record(results: Any, explain: bool) -> dict[str, Any]:
         "related_count": results.related_count,
         "share_searched": results.share_searched,
         "clusters_searched": results.clusters_searched,
+        "corrections": [correction._asdict() for correction in results.corrections],
+        "unmatched": results.unmatched,
         "expansion": [added._asdict() for added in results.expansion],
         "hits": [_hit_record(hit, marker, explain) for hit in results],
     }
@@ -28,6 +30,8 @@ def as_record(results: Any, explain: bool) -> dict[str, Any]:
 
 def print_results(out: Console, results: Any, explain: bool) -> None:
     out.print(Text(summary(results), "bold"))
+    for remark in remarks(results):
+        out.print(Text(plain(remark), "yellow"))
     for source in ("edit", "thesaurus", "feedback") if explain else ():
         words = [f"{plain(added.word)} {added.weight:.2f}" for added in results.expansion if added.source == source]
         if words:
@@ -35,14 +39,20 @@ def print_results(out: Console, results: Any, explain: bool) -> None:
     marker = Marker(results.searcher, results)
     for hit in results:
         preview = marker.preview(hit.docnum)
-        heading = Text.assemble(f"{hit.rank + 1:>2}. ", (plain(preview.id), "green"))
+        place, section = preview.passage.anchor, preview.passage.heading
+        heading = Text.assemble(
+            f"{hit.rank + 1:>2}. ", (plain(f"{preview.id}#{place}" if place else preview.id), "green")
+        )
         heading.append("  [related]" if hit.related else "", "cyan")
         heading.append(f"  score {hit.score:.3f}  cluster {_cluster(hit)}" if explain else "", "dim")
         reasons = {"matched": preview.matched, "added": preview.added[: None if explain else SHOWN_REASONS]}
         why = "; ".join(f"{kind}: {', '.join(words)}" for kind, words in reasons.items() if words)
         out.print()
         out.print(heading)
-        for line in filter(None, (marked(preview.title, "bold"), marked(preview.snippet), Text(plain(why), "dim"))):
+        title = marked(preview.title, "bold")
+        if section and section not in title.plain:
+            title.append(f"{' > ' if title else ''}{plain(section[:TITLE_CHARACTERS])}", "bold")
+        for line in filter(None, (title, marked(preview.snippet), Text(plain(why), "dim"))):
             print_indented(out, line, 4)
 
 
@@ -67,5 +77,7 @@ def _hit_record(hit: Any, marker: Marker, explain: bool) -> dict[str, Any]:
         "title": title_of(hit.fields()),
         "cluster": _cluster(hit),
         "snippet": unmarked(preview.snippet),
+        "heading": preview.passage.heading,
+        "anchor": preview.passage.anchor,
     }
     return record | {"matched": preview.matched, "added": preview.added} if explain else record

@@ -38,7 +38,9 @@ _analysis_options = stacked(
     click.option("--stem/--no-stem", default=None, help="Whether to stem.  [default: stem]"),
     click.option("--stemmer", type=click.Choice(STEMMERS), help="sastrawi is for Indonesian, and non-commercial."),
     click.option("--stop-words", metavar="FILE|none", help="A stop list in place of the language's."),
-    click.option("--fold-accents/--keep-accents", default=None, help="[default: fold in English and Indonesian]"),
+    click.option(
+        "--fold-accents/--keep-accents", default=None, help="[default: fold in en, id, fr, es, pt, it and ca]"
+    ),
     click.option("--protected", metavar="FILE", type=_FILE, help="Words that are neither stemmed nor stopped."),
     click.option("--overrides", metavar="FILE", type=_FILE, help="Lines of a word and its stem."),
     click.option("--spellings", metavar="FILE", type=_FILE, help="Lines of a colloquial and a standard spelling."),

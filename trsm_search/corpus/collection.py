@@ -1,11 +1,16 @@
 """The base together with the tail of one list of segments: the arrays that searches read."""
 
+from functools import partial
+
 import numpy as np
 
 from trsm_search.corpus import weighting
+from trsm_search.corpus.positions import NO_POSITIONS, positions_of
 from trsm_search.corpus.records import NO_POSTINGS, NO_ROW, Bags, Base, Block, Record, key_of
+from trsm_search.corpus.speller import Speller
 from trsm_search.corpus.terms import block_of, postings_of, word_counts
-from trsm_search.corpus.vocabulary import UNKNOWN
+from trsm_search.corpus.text import joined_texts
+from trsm_search.corpus.vocabulary import UNKNOWN, Vocabulary
 from trsm_search.numerics.arrays import Array, Lists, Matrix, frozen
 from trsm_search.numerics.cache import Cache, lazy
 
@@ -48,8 +53,7 @@ class Collection:
         return word
 
     def term(self, word: int) -> bytes:
-        known = self.base.vocabulary
-        return known.term(word) if word < known.size else self._new_terms[word - known.size]
+        return _term(self.base.vocabulary, self._new_terms, word)
 
     def holders(self, word: int) -> Array:
         """The rows that hold a word in any field, in rising order."""
@@ -90,6 +94,21 @@ class Collection:
         return counts
 
     @lazy
+    def speller(self) -> Speller:
+        """It has the positions of the base and of the tail."""
+        texts, tail = [record.text for record in self.records if record.text and len(record.anchors)], NO_POSITIONS
+        if texts:
+            tail = positions_of(
+                joined_texts(texts), lambda terms: np.fromiter(map(self.find, terms), int), self.word_count
+            )
+        # A reference to this object would be a cycle, and keep a replaced model's file mapped until a collection.
+        term_of, holders = (
+            partial(_term, self.base.vocabulary, self._new_terms),
+            self.holder_counts(np.ones(self.row_count, bool)),
+        )
+        return Speller((self.base.positions or NO_POSITIONS, tail), term_of, holders)
+
+    @lazy
     def numbers(self) -> Array:
         """By word of the base: whether it is a bare number."""
         return self.base.vocabulary.numbers()
@@ -119,6 +138,10 @@ class Collection:
         impacts = weighting.saturate(counts, total_length / self.row_count)
         neighbours = _chained([record.neighbours for record in records])
         self.bags = self.bags._replace(tail=block_of(impacts, idf, neighbours, base.rows, base.rows), idf=idf)
+
+
+def _term(known: Vocabulary, new: list[bytes], word: int) -> bytes:
+    return known.term(word) if word < known.size else new[word - known.size]
 
 
 def _chained(parts: list[Lists]) -> Lists:

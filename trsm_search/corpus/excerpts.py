@@ -43,16 +43,18 @@ def worth_of(marks: Iterable[Mark]) -> tuple[int, int]:
     return kinds["typed"], kinds["added"]
 
 
-def best_excerpt(text: str, marks: list[Mark]) -> list[Piece]:
-    best, start, last = (0, 0), 0, 0
+def best_excerpt(text: str, marks: list[Mark], begin: int, end: int) -> list[Piece]:
+    """The stretch of text[begin:end] that has the most marks."""
+    best, start, last = (0, 0), begin, 0
+    marks = [mark for mark in marks if begin <= mark.start < end]
     for first, mark in enumerate(marks):
         while last < len(marks) and marks[last].stop <= mark.start + SNIPPET_CHARACTERS - LEAD_IN:
             last += 1
         if (worth := worth_of(marks[first : max(last, first + 1)])) > best:
             best, start = worth, mark.start
-    earliest = min(start - LEAD_IN, len(text) - SNIPPET_CHARACTERS + 20)
-    if earliest <= 0:
-        return excerpt(text, marks, 0, SNIPPET_CHARACTERS)
+    earliest = min(start - LEAD_IN, end - SNIPPET_CHARACTERS + 20)
+    if earliest <= begin:
+        return excerpt(text, marks, begin, SNIPPET_CHARACTERS)
     # Begin with a sentence if one is near, and otherwise with a word.
     lead_in = text[earliest:start]
     gap = re.search(r"[.!?]\s+|\n\s*\n", lead_in) or re.search(r"\s+", lead_in)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trsm_search.corpus.positions import Positions
+from trsm_search.corpus.text import Text
 from trsm_search.corpus.vocabulary import Vocabulary
 from trsm_search.numerics.arrays import Array, Lists, frozen
 
@@ -64,6 +66,7 @@ class Fingerprints(NamedTuple):
     hashes: Array  # uint64, rising
     rows: Array  # int32: the first of its rows
     copies: Array  # int32: how many rows it has, which are adjacent
+    text_hashes: Array | None = None  # uint64: the part of each hash that comes from its Text
 
 
 class Base(NamedTuple):
@@ -78,6 +81,7 @@ class Base(NamedTuple):
     postings: Postings
     block: Block
     fingerprints: Fingerprints
+    positions: Positions | None = None  # a model of format 1 has none
 
     @property
     def rows(self) -> int:
@@ -95,6 +99,7 @@ class Record(NamedTuple):
     lengths: Array  # uint8, by own document and field
     neighbours: Lists  # own document -> base rows, with cosines
     anchors: Array  # int32, by own document: a base row whose clusters it shares
+    text: Text | None = None  # of the own documents, if the base has positions
 
 
 NO_POSTINGS = Postings(frozen([0], np.int64), frozen((), np.int32), frozen((), np.float32), frozen((), np.uint8))

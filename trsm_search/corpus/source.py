@@ -46,6 +46,9 @@ class Analyzer(Protocol):
     def spellings(self, text: str, terms: list[bytes]) -> set[tuple[bytes, str]]:
         """Each of the terms that a document's text holds, with each way in which it is written there."""
 
+    def spelled(self, chunk: str) -> list[tuple[bytes, str]]:
+        """What `aligning.spelled` makes of a query's run of characters between spaces."""
+
     def unstemmed(self) -> "Analyzer": ...
 
 
@@ -55,8 +58,13 @@ class Source(Protocol):
     @property
     def segments(self) -> Sequence[Segment]: ...
 
-    def term_matrix(self, number: int, fields: list[str], advance: Callable[[int], None] = ...) -> TermMatrix:
-        """Every document of a segment, deleted or not. `advance` is told how many more postings have been read."""
+    def term_matrix(
+        self, number: int, fields: list[str], with_text: bool, advance: Callable[[int], None] = ...
+    ) -> TermMatrix:
+        """Every document of a segment, deleted or not. `advance` is told how many more postings have been read.
+
+        A source that knows no positions may ignore `with_text`.
+        """
 
     def matching(self, number: int, query: str) -> Array:
         """For each document of a segment, whether it matches a query that the adapter wrote, such as `learn_from`."""

@@ -6,22 +6,27 @@ import numpy as np
 import scipy
 
 from trsm_search.corpus.records import Block, Postings, key_of
-from trsm_search.numerics.arrays import Array, Lists, Matrix, csr, frozen
+from trsm_search.corpus.text import Text, joined_texts
+from trsm_search.numerics.arrays import Array, Lists, Matrix, csr, frozen, mixed
 
 HEAVIEST_FIELD = 3.0
+NEAR_COPY = 0.75  # above this cosine, a neighbour only repeats the document, and is no further evidence for it
 
 
 class TermMatrix(NamedTuple):
     words: list[bytes]  # in byte order
     weights: Matrix  # documents by keys
     lengths: Array  # uint8, by document and field
+    text: Text | None = None
 
     @property
     def field_count(self) -> int:
         return int(self.lengths.shape[1])
 
     def take(self, documents: Array) -> "TermMatrix":
-        return TermMatrix(self.words, self.weights[documents], self.lengths[documents])
+        return TermMatrix(
+            self.words, self.weights[documents], self.lengths[documents], self.text and self.text.take(documents)
+        )
 
 
 def stacked(parts: list[TermMatrix], field_count: int) -> TermMatrix:
@@ -34,7 +39,9 @@ def stacked(parts: list[TermMatrix], field_count: int) -> TermMatrix:
         new_ids = np.array([ids.get(term, 0) for term in part.words], np.int64)
         weights.append(renumbered(part.weights, new_ids, len(words), field_count))
     lengths = np.vstack([np.zeros((0, field_count), np.uint8), *(part.lengths for part in parts)])
-    return TermMatrix(words, scipy.sparse.vstack(weights, format="csr"), lengths)
+    texts = [part.text for part in parts if part.text]
+    text = joined_texts(texts) if len(texts) == len(parts) else None
+    return TermMatrix(words, scipy.sparse.vstack(weights, format="csr"), lengths, text)
 
 
 def key_table(new_ids: Array, field_count: int) -> Array:
@@ -72,15 +79,15 @@ def word_counts(weights: Matrix, by_field: list[float]) -> Matrix:
     return counts
 
 
-def fingerprints(weights: Matrix, lengths: Array) -> Array:
+def fingerprints(weights: Matrix, lengths: Array, text_hashes: Array | None = None) -> Array:
     """A 64-bit hash of all that scoring can see of each document."""
     entries = weights.indices.astype(np.uint64) << np.uint64(32) | weights.data.view(np.uint32)
     sums = np.zeros(len(entries) + 1, np.uint64)
-    np.cumsum(_mixed(entries), out=sums[1:])
+    np.cumsum(mixed(entries), out=sums[1:])
     hashes = np.diff(sums[weights.indptr])
     for column in lengths.T:
-        hashes = _mixed(hashes + column)
-    return hashes
+        hashes = mixed(hashes + column)
+    return hashes if text_hashes is None else hashes + text_hashes
 
 
 def postings_of(weights: Matrix, lengths: Array, first_row: int) -> Postings:
@@ -104,6 +111,8 @@ def block_of(impacts: Matrix, idf: Array, neighbours: Lists, base_rows: int, fir
     inverted = impacts.tocsc()
     norms = np.sqrt(impacts.power(2) @ idf**2)
     shares = neighbours.matrix(base_rows).power(2)
+    shares.data[shares.data > NEAR_COPY**2] = 0
+    shares.eliminate_zeros()
     totals = shares.sum(axis=1)
     shares.data /= np.repeat(np.maximum(totals, 1e-12), np.diff(shares.indptr))
     borrowers = shares.tocsc()
@@ -113,16 +122,6 @@ def block_of(impacts: Matrix, idf: Array, neighbours: Lists, base_rows: int, fir
         frozen(norms, np.float32),
         Lists.of(borrowers.indptr, borrowers.indices + first_row, borrowers.data),
     )
-
-
-def _mixed(values: Array) -> Array:
-    """The finaliser of SplitMix64, in place."""
-    values += np.uint64(0x9E3779B97F4A7C15)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values ^= values >> np.uint64(shift)
-        values *= np.uint64(factor)
-    values ^= values >> np.uint64(31)
-    return values
 
 
 class Counts(NamedTuple):

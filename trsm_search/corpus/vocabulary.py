@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from trsm_search.numerics.arrays import Array, frozen
+from trsm_search.numerics.arrays import Array, frozen, starts_of
 
 UNKNOWN = -1
 
@@ -36,6 +36,22 @@ class Vocabulary(NamedTuple):
     def terms(self) -> list[bytes]:
         text = self.text.tobytes()
         return [text[start:stop] for start, stop in pairwise(self.starts.tolist())]
+
+    def where(self, kept: Array) -> "Vocabulary":
+        """Only the terms that are marked."""
+        lengths = np.diff(self.starts)
+        columns = starts_of(lengths[kept]), self.text[kept.repeat(lengths)], self.prefixes[kept]
+        return Vocabulary(*(frozen(column, column.dtype) for column in columns))
+
+    def starting(self, prefix: bytes) -> range:
+        """The ids of the terms that start with some bytes."""
+        prefixes, terms = self.prefixes.data, range(len(self.prefixes))
+        first = bisect_left(prefixes, int.from_bytes(prefix[:8].ljust(8, b"\0")))
+        stop = bisect_right(prefixes, int.from_bytes(prefix[:8].ljust(8, b"\xff")), first)
+        if len(prefix) > 8:
+            first = bisect_left(terms, prefix, first, stop, key=self.term)
+            stop = bisect_left(terms, prefix + b"\xff", first, stop, key=self.term)
+        return range(first, stop)
 
     def numbers(self) -> Array:
         """By word: whether it has no letter, as "1999" and "3.5" have none. Such terms sort before all others."""

@@ -110,6 +110,8 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
             with self.index.follower.never_failing(), self.index.follower.locked():
                 self.index.follower.update(drift_limit=0.0 if is_last else None)
 
+    first_hit = 0
+
     def search(
         self,
         query_string: str,
@@ -121,7 +123,7 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
     ) -> Any:
         with self._request(narrow_queries or (), models, limit_to_registered_models) as request:
             backend = copy.copy(self)  # threads may share this one
-            backend.index = request
+            backend.index, backend.first_hit = request, options.pop("start_offset", 0) or 0
             return super(TrsmSearchBackend, backend).search(query_string, limit_to_registered_models=False, **options)
 
     def more_like_this(
@@ -137,19 +139,18 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
     ) -> Any:
         """Narrowed before the nearest are chosen, where Haystack's Whoosh engine narrows the few that it chose."""
         narrow_queries = [] if additional_query_string in (None, "", "*") else [additional_query_string]
-        number, length = self.calculate_page(start_offset, end_offset)
+        top = self.calculate_page(0, end_offset)[1]
         with self._request(narrow_queries, models, limit_to_registered_models) as request:
             docnum = request.opened.document_number(**{ID: get_identifier(model_instance)})
             if docnum is not None:
-                field, top = self.content_field_name, number * length
-                found = request.opened.more_like(docnum, field, top=top, filter=request.narrowing)
-                page = searching.ResultsPage(found, number, length)
-                if page.pagenum == number:
-                    return self._process_results(page, result_class=result_class)
+                found = request.opened.more_like(docnum, self.content_field_name, top=top, filter=request.narrowing)
+                page = _from(searching.ResultsPage(found, 1, top), start_offset or 0)
+                return self._process_results(page, result_class=result_class)
         return {"results": [], "hits": 0, "spelling_suggestion": None}
 
     def _process_results(self, raw_page: Any, highlight: bool = False, result_class: Any = None, **options: Any) -> Any:
         """Haystack highlights the query string's words with an analyzer of its own, so it would miss added ones."""
+        raw_page = _from(raw_page, self.first_hit)
         results, field = raw_page.results, self.content_field_name
         hits = {(hit[DJANGO_CT], hit[DJANGO_ID]): hit for hit in raw_page}
         prefix, state = results.searcher.cluster_prefix, results.searcher.status.state
@@ -183,6 +184,12 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
 
 class TrsmEngine(whoosh_backend.WhooshEngine):
     backend = TrsmSearchBackend
+
+
+def _from(page: Any, first: int) -> Any:
+    """A first page without its first hits. Haystack's own paging repeats hits unless a slice starts at a whole page."""
+    page.offset, page.pagelen = max(page.offset, 0) + first, max(page.pagelen - first, 0)
+    return page
 
 
 def _among(options: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:

@@ -39,7 +39,9 @@ class Generation:
 
     @lazy
     def ranker(self) -> Ranker:
-        return preset_of(self.settings).ranker(self.membership, self.model.relation.classes, self.model.leaf_words)
+        return preset_of(self.settings).ranker(
+            self.membership, self.model.relation.classes, self.model.leaf_words, self.model.links
+        )
 
     def curate(self, config: Config, edits: Edits) -> tuple[Tolerance, Descriptions]:
         model, settings, readable = self.model, self.settings, self.snapshot.live
@@ -120,24 +122,24 @@ class LiveModel:
 
     def collection(self, source: Source, stored: Records) -> Collection:
         """With a record for each segment: the stored one, or else the one that a process just started would make."""
-        segments, learnable, fields = (
-            source.segments,
-            learnable_documents(source, self.settings),
-            self.model.base.fields,
-        )
+        segments, learnable = source.segments, learnable_documents(source, self.settings)
         taken, records, fitters = np.zeros(self.model.base.rows, bool), dict[int, Record](), dict[str, Fitter]()
         for number, segment in enumerate(segments):
             if (record := stored.get(segment.identity)) and claim(record, segment.live(), learnable[number], taken):
                 records[number] = record
         for number, segment in enumerate(segments):
             if number not in records:
-                fitter = self._fitters.get(segment.identity) or Fitter(self.model, source.term_matrix(number, fields))
+                fitter = self._fitters.get(segment.identity) or self._fitter(source, number)
                 fitters[segment.identity] = fitter
                 records[number] = fitter.record(segment.live(), learnable[number], taken)
         self._fitters, ordered, last = fitters, [records[number] for number in range(len(segments))], self._collection
         if list(map(id, ordered)) != list(map(id, last.records)):
             last = self._collection = Collection(self.model.base, ordered)
         return last
+
+    def _fitter(self, source: Source, number: int) -> Fitter:
+        base = self.model.base
+        return Fitter(self.model, source.term_matrix(number, base.fields, base.positions is not None))
 
     def _generation(self, source: Source, stored: Records) -> Generation:
         collection = self.collection(source, stored) if self.model.base.fields else self._collection

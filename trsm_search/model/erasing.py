@@ -3,14 +3,11 @@
 Their rows stay, empty, so the tree and its ids do not change. Their words go, unless another document holds them.
 """
 
-from itertools import compress
-
 import numpy as np
 
 from trsm_search.corpus.collection import Collection
 from trsm_search.corpus.records import NO_ROW, Base, Fingerprints, Postings, Record
 from trsm_search.corpus.terms import fingerprints, key_table
-from trsm_search.corpus.vocabulary import Vocabulary
 from trsm_search.model.model import Model
 from trsm_search.model.presets import origin_of, preset_of
 from trsm_search.model.settings import Settings
@@ -27,7 +24,7 @@ def erased(model: Model, settings: Settings, collection: Collection) -> tuple[Mo
     for record in records:
         is_held[record.rows[(record.rows != NO_ROW) & (record.rows < base.rows)]] = True
     # Copies of a document hold the same words, so they are erased only when the last one has gone.
-    _, firsts, copies = base.fingerprints
+    firsts, copies = base.fingerprints.rows, base.fingerprints.copies
     held_before = starts_of(is_held)
     documents = held_before[firsts + copies] > held_before[firsts]
     words = collection.frequencies.reshape(-1, field_count)[: base.vocabulary.size].sum(axis=1) > 0
@@ -39,7 +36,9 @@ def erased(model: Model, settings: Settings, collection: Collection) -> tuple[Mo
         population = Population.of(collection, is_held, model.relation.theta, origin is Origin.LEARNED)
         classes = supported_relation(population, classes)
     starts, members, strengths = _kept(classes, words, words[classes.ids])
-    classes, base = Lists.of(starts, new_ids[members], strengths), _without(base, documents, words)
+    rows = _rows_of(base, documents)
+    classes, base = Lists.of(starts, new_ids[members], strengths), _without(base, documents, rows, words)
+    model = model._replace(links=model.links and model.links.without(rows, words))
     leaf_words = preset_of(settings).leaf_words(base, classes, model.tree)
     model = model._replace(base=base, relation=model.relation._replace(classes=classes), leaf_words=leaf_words)
 
@@ -52,20 +51,27 @@ def erased(model: Model, settings: Settings, collection: Collection) -> tuple[Mo
     ]
 
 
-def _without(base: Base, documents: Array, words: Array) -> Base:
-    """The base with only the marked distinct documents and the marked words."""
-    firsts, copies = (column[documents] for column in base.fingerprints[1:])
+def _rows_of(base: Base, documents: Array) -> Array:
+    """By base row: whether it is one of the marked distinct documents."""
+    firsts, copies = (column[documents] for column in base.fingerprints[1:3])
     edges = np.zeros(base.rows + 1, np.int32)
     edges[firsts] += 1
     edges[firsts + copies] -= 1
-    rows, block, field_count = edges.cumsum()[:-1] > 0, base.block, len(base.fields)
+    return edges.cumsum()[:-1] > 0
+
+
+def _without(base: Base, documents: Array, rows: Array, words: Array) -> Base:
+    """The base with only the marked distinct documents, their rows, and the marked words."""
+    firsts, copies = (column[documents] for column in base.fingerprints[1:3])
+    block, field_count = base.block, len(base.fields)
     postings = Postings(*_kept(base.postings, words.repeat(field_count), rows[base.postings.rows]))
     vectors = block.vectors.where(rows[block.vectors.owners])
     base = base._replace(
-        vocabulary=Vocabulary.of(list(compress(base.vocabulary.terms(), words))),
+        vocabulary=base.vocabulary.where(words),
         idf=base.idf[words],
         burstiness=base.burstiness[words],
         postings=postings,
+        positions=base.positions and base.positions.without(rows, words),
         block=block._replace(
             postings=Lists(*_kept(block.postings, words, rows[block.postings.ids])),
             vectors=Lists.of(vectors.starts, (words.cumsum() - 1)[vectors.ids], vectors.weights),
@@ -75,9 +81,11 @@ def _without(base: Base, documents: Array, words: Array) -> Base:
     # Fingerprints are made from the words' ids, which have changed.
     lengths = np.zeros((base.rows, field_count), np.uint8)
     lengths[postings.rows, Lists(*postings[:3]).owners % field_count] = postings.lengths
-    hashes = fingerprints(Collection(base, []).by_row(), lengths)[firsts]
+    of_texts = None if base.fingerprints.text_hashes is None else base.fingerprints.text_hashes[documents]
+    hashes = fingerprints(Collection(base, []).by_row()[firsts], lengths[firsts], of_texts)
     order = hashes.argsort()
-    return base._replace(fingerprints=Fingerprints(hashes[order], firsts[order], copies[order]))
+    columns = (column[order] for column in (hashes, firsts, copies, of_texts) if column is not None)
+    return base._replace(fingerprints=Fingerprints(*columns))
 
 
 def _kept(lists: Lists | Postings, kept_lists: Array, kept_entries: Array) -> tuple[Array, ...]:

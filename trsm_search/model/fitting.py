@@ -22,9 +22,9 @@ class Fitter:
         ids = base.vocabulary.find_all(matrix.words)
         new = np.flatnonzero(ids == UNKNOWN)
         ids[new] = base.vocabulary.size + np.arange(len(new))
-        self.model, self.lengths = model, matrix.lengths
+        self.model, self.lengths, self.text = model, matrix.lengths, matrix.text
         self.weights = renumbered(matrix.weights, ids, base.vocabulary.size + len(new), matrix.field_count)
-        self.twins = _twins(base, fingerprints(self.weights, matrix.lengths))
+        self.twins = _twins(base, fingerprints(self.weights, matrix.lengths, self.text and self.text.hashes()))
         self.frequencies = np.bincount(self.weights.indices, minlength=self.weights.shape[1])
         self.new_terms = [matrix.words[word] for word in new]
         self._last: Record | None = None
@@ -67,6 +67,7 @@ class Fitter:
             lengths=frozen(self.lengths[own], np.uint8),
             neighbours=neighbours,
             anchors=frozen(anchors, np.int32),
+            text=self.text and self.text.take(own),
         )
         return record
 

@@ -7,9 +7,12 @@ from itertools import count
 import numpy as np
 
 from trsm_search.corpus import weighting
+from trsm_search.corpus.links import read_links
+from trsm_search.corpus.positions import positions_of
 from trsm_search.corpus.records import Base, Fingerprints, Record
 from trsm_search.corpus.source import Source
 from trsm_search.corpus.terms import Counts, TermMatrix, block_of, fingerprints, postings_of, stacked, word_counts
+from trsm_search.corpus.text import HEADING
 from trsm_search.corpus.vocabulary import Vocabulary
 from trsm_search.model.fitting import Fitter, learnable_documents
 from trsm_search.model.model import Model
@@ -45,7 +48,7 @@ def learn(
         progress("Reading the index", read, None)
 
     advance(0)
-    parts = [source.term_matrix(number, fields, advance) for number in range(len(segments))]
+    parts = [source.term_matrix(number, fields, True, advance) for number in range(len(segments))]
     matrix = stacked([part.take(docnums) for part, docnums in zip(parts, chosen, strict=True)], len(fields))
     progress("Reading the index", read, read)
     model = learn_model(matrix, fields, settings, given and given_classes(given(matrix.words), matrix.words), progress)
@@ -55,6 +58,11 @@ def learn(
     for number, segment in enumerate(segments):
         progress("Storing", number, len(segments))
         records[segment.identity] = Fitter(model, parts[number]).record(segment.live(), learnable[number], taken)
+    if model.base.positions and (model.base.positions.occurrences.roles & HEADING).any():
+        # Links come with pages, which have headings, so a collection with none is not read again.
+        rows = np.concatenate([records[segment.identity].rows for segment in segments]).tolist()
+        learned = {docnum: row for docnum, row in enumerate(rows) if 0 <= row < model.base.rows}
+        model = model._replace(links=read_links(source, fields[-1], learned, model.base.vocabulary))
     return model, records
 
 
@@ -68,7 +76,8 @@ def learn_model(
 
     advance()
     # Taking documents in hash order makes the model independent of how the index has merged them.
-    hashes = fingerprints(matrix.weights, matrix.lengths)
+    text_hashes = matrix.text and matrix.text.hashes()
+    hashes = fingerprints(matrix.weights, matrix.lengths, text_hashes)
     hashes, firsts, copies = np.unique(hashes, return_index=True, return_counts=True)
     by_field = preset.field_weights(matrix)
     every = word_counts(matrix.weights, by_field)
@@ -88,17 +97,20 @@ def learn_model(
     del counts, every, distinct
     neighbours = Lists.from_matrix(neighbours.matrix(len(order))[by_row])
     neighbours = Lists.of(neighbours.starts, first_rows[neighbours.ids], neighbours.weights)
-    rows = matrix.take(firsts[by_row])
+    rows, vocabulary = matrix.take(firsts[by_row]), Vocabulary.of(matrix.words)
     base = Base(
         fields=fields,
-        vocabulary=Vocabulary.of(matrix.words),
+        vocabulary=vocabulary,
         idf=idf,
         burstiness=burstiness,
         field_weights=by_field,
         average_length=average_length,
         postings=postings_of(rows.weights, rows.lengths, 0),
         block=block_of(impacts, idf, neighbours, document_count, 0),
-        fingerprints=Fingerprints(hashes, first_rows, frozen(copies, np.int32)),
+        fingerprints=Fingerprints(
+            hashes, first_rows, frozen(copies, np.int32), None if text_hashes is None else text_hashes[firsts]
+        ),
+        positions=rows.text and positions_of(rows.text, vocabulary.find_all, vocabulary.size),
     )
     del rows, impacts
     leaf_words = preset.leaf_words(base, relation.classes, tree)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from trsm_search.clusters.tree import NO_TREE, Tree
+from trsm_search.corpus.links import Links
 from trsm_search.corpus.records import NO_BASE, Base
 from trsm_search.numerics.arrays import Lists
 from trsm_search.thesaurus.relation import Relation
@@ -14,6 +15,7 @@ class Model(NamedTuple):
     relation: Relation
     tree: Tree
     leaf_words: Lists  # what the preset's ranker needs to find the nearest leaves
+    links: Links | None = None
 
 
 # What an index has when it has no usable model. It knows no field, so every term is read from the source.

@@ -9,6 +9,7 @@ from trsm_search.clusters.graph import NEIGHBOURS
 from trsm_search.clusters.membership import Membership
 from trsm_search.clusters.neighbours import nearest_neighbours
 from trsm_search.clusters.tree import Tree
+from trsm_search.corpus.links import Links
 from trsm_search.corpus.records import Base
 from trsm_search.corpus.terms import Counts, TermMatrix, field_weights
 from trsm_search.model.settings import Settings
@@ -45,8 +46,8 @@ class DefaultPreset:
         leaf_of = tree.leaf_of_rows()
         return leaf_weights(base.block.vectors.matrix(base.vocabulary.size), leaf_of, np.bincount(leaf_of))
 
-    def ranker(self, membership: Membership, classes: Lists, leaf_words: Lists) -> Ranker:
-        return SignalRanker(membership, leaf_words)
+    def ranker(self, membership: Membership, classes: Lists, leaf_words: Lists, links: Links | None) -> Ranker:
+        return SignalRanker(membership, leaf_words, links)
 
     def representative(self, base: Base, classes: Lists) -> None:
         """It has none of its own, so a cluster is represented by its centroid."""

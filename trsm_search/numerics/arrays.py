@@ -114,3 +114,13 @@ def share_a_row(rows: Array, others: Array) -> bool:
     """Whether two rising arrays meet."""
     few, many = (rows, others) if len(rows) < len(others) else (others, rows)
     return bool(among(few, many).any())
+
+
+def mixed(values: Array) -> Array:
+    """A hash of each uint64, in place: the finaliser of SplitMix64."""
+    values += np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        values ^= values >> np.uint64(shift)
+        values *= np.uint64(factor)
+    values ^= values >> np.uint64(31)
+    return values

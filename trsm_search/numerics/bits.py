@@ -45,7 +45,7 @@ def row_index(rows: Array) -> Array:
         index[np.uint32(row >> 5)] |= 1 << (row & 31)
     before = 0
     for run in range(len(index)):
-        held: int = _bit_count(index[run])
+        held: int = bit_count(index[run])
         index[run] |= before << 32
         before += held
     return index
@@ -55,7 +55,7 @@ def row_index(rows: Array) -> Array:
 def locate(index: Array, row: int) -> tuple[bool, int]:
     """Whether a row is in a `row_index`, and its place, or else that of the next row that is."""
     run, bit = index[np.uint32(min(row >> 5, len(index) - 1))], 1 << (row & 31)
-    return run & bit != 0, (run >> 32) + _bit_count(run & (bit - 1))
+    return run & bit != 0, (run >> 32) + bit_count(run & (bit - 1))
 
 
 @register_jitable
@@ -64,11 +64,11 @@ def set_bits(bits: Array, places: Array) -> Any:
     size, one = np.uint64(0), np.uint64(1)
     for word, left in enumerate(bits):
         at = size
-        size += _bit_count(left)
+        size += bit_count(left)
         # Four at a time, set or not: a loop that ends exactly would be mispredicted once a word.
         while True:
             for _ in range(4):
-                places[at] = np.uint64(word) * np.uint64(64) + _bit_count(~left & (left - one))
+                places[at] = np.uint64(word) * np.uint64(64) + bit_count(~left & (left - one))
                 left, at = left & (left - one), at + one
             if not left:
                 break
@@ -76,7 +76,7 @@ def set_bits(bits: Array, places: Array) -> Any:
 
 
 @intrinsic
-def _bit_count(typing_context: Any, number: Any = None) -> Any:
+def bit_count(typing_context: Any, number: Any = None) -> Any:
     return number(number), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
 
 

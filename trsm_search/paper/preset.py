@@ -9,6 +9,7 @@ import numpy as np
 from trsm_search.clusters.membership import Membership
 from trsm_search.clusters.tree import Tree
 from trsm_search.corpus.collection import Collection
+from trsm_search.corpus.links import Links
 from trsm_search.corpus.records import Base
 from trsm_search.corpus.terms import Counts, TermMatrix, word_counts
 from trsm_search.numerics.arrays import Array, Lists, Matrix
@@ -46,7 +47,7 @@ class PaperPreset(NamedTuple):
     def leaf_words(self, base: Base, classes: Lists, tree: Tree) -> Lists:
         return clustering.representatives(Lists.from_matrix(_own_weights(base, classes)), tree, sigma=self.sigma)
 
-    def ranker(self, membership: Membership, classes: Lists, leaf_words: Lists) -> Ranker:
+    def ranker(self, membership: Membership, classes: Lists, leaf_words: Lists, links: Links | None) -> Ranker:
         collection = membership.snapshot.collection
         # Upper approximations are nearly dense, and a search must not refuse an index that has outgrown the preset.
         is_small = collection.row_count <= clustering.MAX_DOCUMENTS

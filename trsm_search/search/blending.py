@@ -47,24 +47,11 @@ def with_neighbours(
     return final, lenders, lent
 
 
-@kernel
-def keep_first(scores: Array, plain: Array, covered: Array) -> None:
-    """If the best match by plain score holds every word, it stays first: someone may be looking it up by its title.
-
-    Our scores decide between matches whose plain scores tie.
-    """
-    top, kept, best = -np.inf, -np.inf, -np.inf
-    for place in range(len(scores)):
-        best = max(best, scores[place])
-        if plain[place] >= top:
-            own = scores[place] if covered[place] > WHOLE else -np.inf
-            top, kept = plain[place], max(own, kept) if plain[place] == top else own
-    is_first = kept == best
-    for place in range(len(scores) if is_first else 0):
-        is_first &= scores[place] < best or plain[place] == top
-    for place in range(0 if is_first or kept == -np.inf else len(scores)):
-        if plain[place] == top and scores[place] == kept:
-            scores[place] = best + 0.01 * abs(best)
+def put_first(scores: Array, places: Array) -> None:
+    """Raise some scores above all the others, in the order that they have: someone is looking those documents up."""
+    others = np.delete(scores, places).max(initial=-np.inf)
+    if (least := scores[places].min(initial=np.inf)) <= others:
+        scores[places] += others - least + 0.01 * (abs(others) or 1)
 
 
 @register_jitable

@@ -1,6 +1,6 @@
 """A query as a tree of clauses over keys, and its evaluation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +28,10 @@ class AnyOf:
         self.nested: list[Nested] = list(nested)
         self.bare: list[BareWord] = []  # which of the words above were typed on their own
         self.is_text = False  # whether those are free text, and so surely no permission
+
+    def inner(self) -> Iterator["AllOf"]:
+        for part in self.nested:
+            yield from part.choices if isinstance(part, AtLeast) else [part] if isinstance(part, AllOf) else []
 
     def changed(self, change: Callable[["AllOf"], "AllOf"]) -> "AnyOf":
         """A copy in which each nested conjunction is changed."""
@@ -111,13 +115,21 @@ def bare_words(clause: AllOf) -> list[BareWord]:
     words = []
     for union in (*clause.required, clause.optional) if clause.optional else clause.required:
         words += union.bare
-        for part in union.nested:
-            for inner in part.choices if isinstance(part, AtLeast) else [part] if isinstance(part, AllOf) else []:
-                words += bare_words(inner)
+        for inner in union.inner() if union.nested else ():
+            words += bare_words(inner)
     return words
 
 
 Relaxable: TypeAlias = Callable[[AnyOf], list[BareWord]]  # picks those of a union's bare words that may be relaxed
+
+
+def relaxable_words(clause: AllOf, relaxable: Relaxable) -> list[BareWord]:
+    """The bare words that `relaxed` would relax."""
+    words = []
+    for union in clause.required:
+        words += relaxable(union)
+        words += [word for inner in union.inner() for word in relaxable_words(inner, relaxable)] if union.nested else ()
+    return words
 
 
 def relaxed(clause: AllOf, relaxable: Relaxable, add_members: Callable[[BareWord, AnyOf], None]) -> AllOf:

@@ -6,10 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numba.extending import register_jitable
 
+from trsm_search.corpus.links import Links
 from trsm_search.numerics.arrays import Array, Lists
 from trsm_search.numerics.bits import best_places, seek
 from trsm_search.numerics.cache import lazy
 from trsm_search.numerics.compiled import kernel
+from trsm_search.search.proximity import measure
 from trsm_search.search.rewriting import RewrittenQuery
 from trsm_search.search.word_scores import WeightedQuery, WordScores
 
@@ -17,6 +19,7 @@ HALF_STAND_IN = 0.5  # the sum of strength * impact that is worth half of the wo
 FEEDBACK_DOCUMENTS, FEEDBACK_WORDS = 10, 50
 FEEDBACK_POWER = 8  # so steep that a document far ahead of the rest is the only feedback
 WORDS_READ = 200  # of each document, heaviest first
+SHORT_QUERY = 4  # words
 BUCKETS = 4096  # a power of two, above FEEDBACK_DOCUMENTS * WORDS_READ
 
 
@@ -33,9 +36,16 @@ class Head:
     """All that a signal may look at. The head of the related documents has that of the matches as its `leader`."""
 
     def __init__(
-        self, query: RewrittenQuery, rows: Array, words: WordScores, weights: Mapping[str, float], leader: "Head | None"
+        self,
+        query: RewrittenQuery,
+        rows: Array,
+        words: WordScores,
+        weights: Mapping[str, float],
+        links: Links | None,
+        leader: "Head | None",
     ) -> None:
         self.query, self.words, self.weights, self.leader = query, words, weights, leader
+        self.links = links
         self.rows, self.scores = rows[words.head], words.scores[words.head]
 
     @lazy
@@ -44,6 +54,23 @@ class Head:
         bags, given = self.query.bags, self.leader.reading[2:] if self.leader else None
         vectors, query = (bags.base.vectors, bags.tail.vectors), self.query.weighted
         return Reading(*_read(vectors, bags.idf, query, self.words.weights, self.rows, self.scores, given))
+
+    @lazy
+    def proximity(self) -> Array:
+        """The measures of search/proximity.py, each for every document."""
+        query, (base, tail) = self.query, self.query.corpus.collection.speller.blocks
+        return measure(base, tail, query.weighted.words, query.forms, self.words.weights, self.rows, self.scores)
+
+    @lazy
+    def placed(self) -> Array:
+        """`proximity`, on the scale of the scores. A long query describes a subject, so its words' places say less."""
+        return self.proximity * self.unit
+
+    @lazy
+    def unit(self) -> np.float32:
+        if self.leader:
+            return self.leader.unit
+        return self.scores.max(initial=0) * np.float32(min(1, SHORT_QUERY / (len(self.words.weights) or 1)) ** 2)
 
 
 @kernel

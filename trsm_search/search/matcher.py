@@ -1,5 +1,6 @@
 """From words to clauses, and from clauses to matches. An adapter extends this with its engine's own queries."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.records import key_of
 from trsm_search.corpus.source import Analyzer, Entry
 from trsm_search.corpus.vocabulary import UNKNOWN
-from trsm_search.numerics.arrays import Array, Matches, among, frozen
+from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches, among, frozen
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.clauses import AllOf, AnyOf, BareWord, Prescored, evaluate
 from trsm_search.search.matching import Scoring
@@ -42,12 +43,15 @@ class Matcher:
         """The fields that free text searches, by their analyzers."""
         return self.corpus.analyzers
 
-    def any_word(self, text: str, notes_words: bool) -> AllOf:
+    def any_word(self, text: str, notes_words: bool, partial: bool = False) -> AllOf:
         """Any word of a text, in any of the fields. A repeated word scores once, as a query parser has it."""
         union, collection = AnyOf(), self.collection
         union.is_text = True
         for analyzer, names, numbers in self._numbered_analyzers:
-            terms = analyzer.terms(text)
+            # Where every word is a stop word, they are meant as names: "who", "if".
+            terms = analyzer.terms(text) or analyzer.terms(text.upper())
+            if partial and (last := split_unfinished(text)[1]) and not analyzer.terms(last):
+                terms.append(last.encode(errors="replace"))  # a stop word may be the start of another word
             words = list(map(collection.find, dict.fromkeys(terms))) if numbers else ()
             if words and max(words) < collection.counted_words:  # what the loop below does, in a tenth of its time
                 count = collection.field_count
@@ -59,6 +63,11 @@ class Matcher:
             if notes_words and self.corpus.fields:
                 union.bare += [BareWord(field, term, 1.0) for term in terms for field in names]
         return AllOf(union)
+
+    def spellings(self, text: str | None) -> dict[bytes, str]:
+        """How each term of a query's text was typed."""
+        found = ((chunk, analyzer) for analyzer, _ in self.analyzers for chunk in (text or "").split())
+        return {term: spelling for chunk, analyzer in found for term, spelling in analyzer.spelled(chunk)}
 
     def add_term(self, union: AnyOf, field: str, term: bytes, boost: float, scores: bool = True) -> None:
         """Make a term one more alternative of a union. Without `scores`, only its rows are wanted."""
@@ -96,6 +105,10 @@ class Matcher:
         """Those of a union's bare words that surely are no permission."""
         return union.bare
 
+    def named(self, text: str) -> Array:
+        """The live rows whose id is a text."""
+        return NO_MATCHES.rows
+
     def finish(self, found: Matches) -> Matches:
         """The application's own last step of scoring."""
         return found
@@ -105,3 +118,10 @@ class Matcher:
         """Each analyzer with its fields and their numbers, or with no numbers unless the arrays score every field."""
         in_arrays = all(name in self.scored for _, names in self.analyzers for name in names)
         return [(each, names, [self.scored[name] for name in names if in_arrays]) for each, names in self.analyzers]
+
+
+def split_unfinished(text: str) -> tuple[str, str]:
+    """A text up to its last word, and that word in lower case. After a space, no word is unfinished."""
+    last = re.match(r"[\w.-]*\w|", text[::-1])
+    cut = len(text) - (last.end() if last else 0)
+    return text[:cut], text[cut:].lower()

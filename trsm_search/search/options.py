@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from trsm_search.checks import is_count, is_share
 from trsm_search.errors import OptionError
-from trsm_search.search.signals import WEIGHTS
+from trsm_search.search.weights import WEIGHTS
 
 
 class Options(NamedTuple):
@@ -15,7 +15,8 @@ class Options(NamedTuple):
     related: int = 100
     gamma: float | None = None
     without: Sequence[str] = ()
-    weights: Mapping[str, float] | None = None  # those that differ from signals.WEIGHTS
+    weights: Mapping[str, float] | None = None  # those that differ from weights.WEIGHTS
+    partial: bool = False
 
     @property
     def narrows(self) -> bool:
@@ -55,6 +56,7 @@ def _are_weights(weights: Any) -> bool:
 _CHECKS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "expand": ((None, True, False).__contains__, "True or False"),
     "cluster_share": (lambda value: value is None or (is_share(value) and value > 0), "a share above 0 and at most 1"),
+    "partial": ((True, False).__contains__, "True or False"),
     "related": (lambda value: is_count(value, 0), "a whole number, 0 or more"),
     "gamma": (lambda value: value is None or is_share(value), "a number from 0 to 1"),
     "without": (_are_words, "a list of words"),

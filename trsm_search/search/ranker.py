@@ -6,12 +6,14 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from trsm_search.clusters.membership import Membership
+from trsm_search.corpus.links import Links
 from trsm_search.numerics.arrays import Array, Lists, Matches
 from trsm_search.numerics.cache import lazy
 from trsm_search.numerics.compiled import kernel
-from trsm_search.search.blending import keep_first, with_neighbours
+from trsm_search.search.blending import put_first, with_neighbours
 from trsm_search.search.cluster_first import leaf_nearness, leaf_weights
 from trsm_search.search.head import Head
+from trsm_search.search.proximity import IS_TITLE
 from trsm_search.search.rewriting import RewrittenQuery
 from trsm_search.search.signals import SIGNALS
 from trsm_search.search.word_scores import WeightedQuery, WordScores, score_words
@@ -43,7 +45,8 @@ class SignalRanker:
 
     takes_gamma = False
 
-    def __init__(self, membership: Membership, leaf_words: Lists) -> None:
+    def __init__(self, membership: Membership, leaf_words: Lists, links: Links | None) -> None:
+        self._links = links
         self._membership, self._leaf_words, self._bags = membership, leaf_words, membership.snapshot.collection.bags
 
     def nearness(self, query: WeightedQuery, weights: Mapping[str, float]) -> Array:
@@ -58,19 +61,22 @@ class SignalRanker:
         postings, statistics = (bags.base.postings, bags.tail.postings), (bags.idf, bags.burstiness)
         by_words = query.by_words(found)
         words = WordScores(*score_words(postings, statistics, query.weighted, found, by_words, head_size, first))
-        head = Head(query, found.rows, words, weights, matches.head if matches else None)
+        head = Head(query, found.rows, words, weights, self._links, matches.head if matches else None)
         blended = head.scores.copy()
         for name, signal in SIGNALS.items():
-            if weights[name]:
-                _add(blended, signal(head), weights[name])
+            if weights[name] and (values := signal(head)) is not None:
+                _add(blended, values, weights[name])
         # Feedback has made the words' scores larger, so they are brought back to the scale of the part that is kept.
         borrowers, shrink = (bags.base.borrowers, bags.tail.borrowers), 1 / (1 + weights["feedback"])
         given = matches.lenders if matches else None
         scores, lenders, lent = with_neighbours(
             borrowers, words, (head.rows, blended), given, weights["neighbours"], shrink
         )
-        if not matches:
-            keep_first(scores, found.scores, words.covered)
+        if not matches and query.may_be_title and (titled := head.proximity[IS_TITLE].nonzero()[0]).size:
+            places = words.head[titled]
+            if query.text is None:  # what an application's own clauses favour stays ahead
+                places = places[words.kept[places] >= words.kept.max() - 1e-6]
+            put_first(scores, places)
         return Scores(scores, head, (lenders, lent))
 
     @lazy

@@ -10,13 +10,25 @@ from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches, among
 from trsm_search.numerics.cache import lazy
 from trsm_search.search import cluster_first
-from trsm_search.search.clauses import AllOf, BareWord, bare_words, evaluate, requires_every_word
+from trsm_search.search.blending import put_first
+from trsm_search.search.clauses import (
+    AllOf,
+    AnyOf,
+    BareWord,
+    Prescored,
+    bare_words,
+    evaluate,
+    relaxable_words,
+    requires_every_word,
+)
+from trsm_search.search.correcting import Corrector
+from trsm_search.search.matcher import split_unfinished
 from trsm_search.search.options import Options
 from trsm_search.search.ranker import HEAD, NARROWED_HEAD, Ranker, Scores
-from trsm_search.search.rewriting import RewrittenQuery
-from trsm_search.search.signals import WEIGHTS
+from trsm_search.search.rewriting import RewrittenQuery, Typed
 from trsm_search.search.top import INSERTED_HITS, Hits, best, best_of_union, ranked
 from trsm_search.search.visibility import Visibility
+from trsm_search.search.weights import WEIGHTS
 from trsm_search.thesaurus.relation import Origin
 from trsm_search.thesaurus.tolerance import Tolerance
 
@@ -47,15 +59,21 @@ class Ranking:
 
     query: RewrittenQuery | None = None  # None if it has no bare word, or if nothing asked for needs them
     leaves: Array | None = None  # those searched, nearest first; None for all
+    corrector: Corrector | None = None  # if it changed the query
     expands = False
+    _named: Array | None = None  # the rows whose id the text is
     _related_limit = 0
 
     def __init__(self, model: Searchable, visibility: Visibility, options: Options, text: str | None = None) -> None:
         self.model, self.visibility, self._options = model, visibility, options
         self.matcher, self.clause, self.snapshot = visibility.matcher, visibility.clause, visibility.snapshot
         self.ranges = self.snapshot.all_ranges
+        if options.expand and text and len(named := self.matcher.named(text)) and visibility.sees_any(named):
+            self._named = named
         if options.needs_words and (bare := bare_words(self.clause)):
-            self.query = self._rewritten(bare, text)
+            self.query = self._rewritten(self._as_meant(bare, text))
+        if self._named is not None:
+            self.clause = AllOf(AnyOf(self.clause, Prescored(Matches(named, np.ones(len(named))), 1.0)))
         if self.query and options.narrows and self.snapshot.base_rows:
             self.matches = self._in_nearest_leaves(self.query)
         elif visibility.containers:
@@ -65,8 +83,22 @@ class Ranking:
 
     @lazy
     def matches(self) -> Matches:
-        """The visible documents that match as typed, with their plain scores."""
+        """The visible documents that match as typed or as corrected, with their plain scores."""
         return self.evaluate(self.clause, self.visibility.mask)
+
+    def as_typed(self, rows: Array) -> Array:
+        """Those of some matches that need no correction."""
+        typed = self.visibility.clause
+        return rows if typed is self.clause else rows[among(rows, self.evaluate(typed, self.visibility.mask).rows)]
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The bare words that no visible document holds, and that nothing was found for."""
+        query = self.query
+        if not query or not self.matcher.collection.field_count:
+            return []
+        unknown = [term for term in query.boosts if not (self.visibility.knows(term) or query.edits_of(term))]
+        return [query.spellings.get(term) or term.decode(errors="replace") for term in unknown]
 
     @lazy
     def match_count(self) -> int:
@@ -80,7 +112,11 @@ class Ranking:
     @lazy
     def scored(self) -> Matches:
         """The matches, with the scores that they rank by."""
-        return Matches(self.matches.rows, self.reranked.scores) if self.reranked else self.matcher.finish(self.matches)
+        rows, scores = self.matches
+        scores = self.reranked.scores if self.reranked else self.matcher.finish(self.matches).scores
+        if self._named is not None and len(places := np.flatnonzero(among(rows, self._named))):
+            put_first(scores := scores.copy(), places)
+        return Matches(rows, scores)
 
     @lazy
     def related(self) -> Matches:
@@ -114,12 +150,28 @@ class Ranking:
         # The tail's rows are not in tree order, so `ranges` has them all.
         return found.take(np.isin(self.model.membership.leaf_of[found.rows], self.leaves))
 
-    def _rewritten(self, bare: list[BareWord], text: str | None) -> RewrittenQuery:
+    def _as_meant(self, bare: list[BareWord], text: str | None) -> Typed:
+        """In an expanded search, correct the clause. A word that the owner has given a meaning is no mistake."""
+        if not (self._options.expand and self.matcher.collection.field_count) or self._named is not None:
+            return Typed(text, bare, self.matcher.spellings(text))
+        corrector, edits = Corrector(self.visibility, text), self.model.tolerance.edits
+        terms = dict.fromkeys(word.term for word in relaxable_words(self.clause, self.matcher.relaxable))
+        unfinished = split_unfinished(text)[1] if text and self._options.partial else ""
+        corrector.look_at([term for term in terms if term not in edits.terms], unfinished)
+        if corrector.replaced or corrector.variants:
+            self.corrector, self.clause = corrector, corrector.applied(self.clause)
+            bare = bare_words(self.clause)
+        return Typed(text, bare, corrector.spellings)
+
+    def _rewritten(self, typed: Typed) -> RewrittenQuery:
         options, tolerance = self._options, self.model.tolerance
         if options.without:
             tolerance = tolerance.without([entry_for(self.matcher.corpus, word) for word in options.without])
         weights = WEIGHTS | {name: float(w) for name, w in options.weights.items()} if options.weights else WEIGHTS
-        query, self.expands = RewrittenQuery(tolerance, self.visibility, bare, weights, text), bool(options.expand)
+        query, self.expands = (
+            RewrittenQuery(tolerance, self.visibility, self.clause, weights, typed),
+            bool(options.expand),
+        )
         query.look_up(learned=self.expands or (options.reranks and not requires_every_word(self.clause)))
         self._related_limit = options.related if self.expands and query.has_members else 0
         return query
@@ -160,7 +212,8 @@ class Ranking:
         others[self.matches.rows] = False
         found = self.evaluate(query.relaxed(), others)
         if len(found.rows) and self.matcher.collection.field_count:
-            matches = self.reranked or self._ours(query)
+            query = query.as_subject()
+            matches = self._ours(query)
             ours = self.model.ranker.rank(query, found, HEAD, matches)
             earned = self._have_evidence(query, ours, matches, found.rows)
             if query.has_edits:  # what the owner wrote needs no evidence

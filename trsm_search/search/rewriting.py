@@ -1,6 +1,9 @@
 """The first step of a search: a query's bare words, and what the thesaurus allows in their place."""
 
+import copy
+from collections.abc import Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from trsm_search.numerics.arrays import Array, Lists, Matches
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.clauses import AllOf, AnyOf, BareWord, Prescored, relaxed
 from trsm_search.search.visibility import Visibility
+from trsm_search.search.weights import BY_PLACE, weights_for
 from trsm_search.search.word_scores import LARGEST, WeightedQuery
 from trsm_search.thesaurus.relation import Origin
 from trsm_search.thesaurus.tolerance import Members, Tolerance
@@ -19,24 +23,25 @@ MEMBER_WEIGHT = 0.3  # the plain score of a close member at full strength, again
 _NO_STAND_INS = np.zeros(0, np.int32), np.zeros(0, np.float32)
 
 
+class Typed(NamedTuple):
+    text: str | None  # None for a query that an application built
+    bare: list[BareWord]
+    spellings: dict[bytes, str]  # of those words' terms
+
+
 class RewrittenQuery:
     """Only words that a visible document holds have learned members, and only those that such documents support."""
 
     def __init__(
-        self,
-        tolerance: Tolerance,
-        visibility: Visibility,
-        bare: list[BareWord],
-        weights: dict[str, float],
-        text: str | None,
+        self, tolerance: Tolerance, visibility: Visibility, clause: AllOf, weights: Mapping[str, float], typed: Typed
     ) -> None:
-        """`weights` are those of the ranking's steps, and `text` is what was typed, if the query was free text."""
-        self.tolerance, self.visibility, self.bare, self.weights, self.text = tolerance, visibility, bare, weights, text
-        self.matcher, self.clause = visibility.matcher, visibility.clause
+        """`weights` are those of the ranking's steps."""
+        self.tolerance, self.visibility, self.clause, self.matcher = tolerance, visibility, clause, visibility.matcher
         self.corpus, self.bags = self.matcher.corpus, tolerance.collection.bags
-        self.boosts = _boosts(bare)
-        holders, sees_all = self.corpus.holders, visibility.sees_all
-        self.known = [term for term in self.boosts if sees_all or visibility.sees_any(holders(term))]
+        self.text, self.bare, self.spellings = typed
+        self.boosts = _boosts(self.bare)
+        self.known = list(self.boosts if visibility.sees_all else filter(visibility.sees_term, self.boosts))
+        self.weights, self._given_weights = weights_for(len(self.known), weights), weights
         self.members: dict[bytes, Members] = {}
         self.phrase_members: dict[bytes, list[tuple[Entry, float]]] = {}
 
@@ -69,6 +74,27 @@ class RewrittenQuery:
                     blocked = np.union1d(blocked, members.blocked).astype(np.int32)
         stand_ins = Lists(np.array(starts, np.int64), np.concatenate(ids), np.concatenate(strengths))
         return WeightedQuery(np.array(words, np.int32), np.array(boosts, np.float32), stand_ins, blocked)
+
+    @lazy
+    def forms(self) -> Array:
+        """For the base and for the tail: the number of the spelling in which each word was typed, or -1."""
+        collection, forms = self.corpus.collection, list[int]()
+        for term in self.known:
+            if (word := collection.find(term)) != UNKNOWN:
+                typed = self.spellings.get(term)
+                alike = collection.speller.alike(typed) if typed else ()
+                forms += next((form.numbers for form in alike if form.word == word and form.text == typed), (-1, -1))
+        return np.array(forms, np.int32).reshape(-1, 2)
+
+    @property
+    def may_be_title(self) -> bool:
+        return self.weights["title"] > 0 and len(self.known) == len(self.boosts)
+
+    def as_subject(self) -> "RewrittenQuery":
+        """The same query, weighted for related documents: they lack a word, so places would only count against them."""
+        other = copy.copy(self)
+        other.weights = {**self._given_weights, **dict.fromkeys(BY_PLACE, 0.0)}
+        return other
 
     def by_words(self, found: Matches) -> Array:
         """The part of each plain score that the bare words give. The rest is from phrases, boosts and the like."""

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 
 import numpy as np
 
+from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.clauses import AllOf, binding, evaluate
@@ -41,6 +42,13 @@ class Visibility:
         for some in rows:
             self.passes(some[self._bound_mask[some]])
         return self._bound_mask & (self._answers == _YES)
+
+    def sees_term(self, term: bytes) -> bool:
+        return self.sees_any(self.matcher.corpus.holders(term))
+
+    def knows(self, term: bytes) -> bool:
+        """Whether a visible document holds a term in a modelled field."""
+        return self.matcher.collection.find(term) != UNKNOWN and (self.sees_all or self.sees_term(term))
 
     def sees_any(self, rows: Array) -> bool:
         """Whether one of these rows passes the filters and the query's own permissions, phrases and NOTs."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from trsm_search.sources.files import Record, SourceFile
-from trsm_search.sources.pages import html_page
+from trsm_search.sources.htmltext import html_page
 
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*+)[^<>]*>")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)

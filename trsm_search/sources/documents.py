@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from trsm_search.errors import InputError, OptionError
-from trsm_search.sources import classic, pages
+from trsm_search.sources import classic
 from trsm_search.sources.columns import BadRecordError, Columns, as_id, as_labels, as_text
 from trsm_search.sources.files import Record, Report, SourceFile, StrPath, check_encoding, fail, open_source
 from trsm_search.sources.folders import Listed, list_files
 from trsm_search.sources.formats import format_of
+from trsm_search.sources.htmltext import html_page
 from trsm_search.sources.jsonfiles import json_records
 from trsm_search.sources.mail import mail_records
+from trsm_search.sources.markdown import markdown_page
+from trsm_search.sources.outlines import HEADINGS, LINKS, Heading
 from trsm_search.sources.tables import table_records
 
 FORMATS = ("text", "markdown", "html", "json", "jsonl", "csv", "tsv", "mbox", "eml", "trec", "smart")
@@ -44,6 +47,8 @@ class Document:
     topics: tuple[str, ...] = ()
     keywords: tuple[str, ...] = ()
     extra: dict[str, Any] = field(default_factory=dict)
+    headings: tuple[Heading, ...] = field(default=(), compare=False)
+    links: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # each has an address and a text
 
 
 def read_documents(
@@ -170,22 +175,26 @@ class _Reader:
             case "smart":
                 return classic.smart_records(file)
             case "markdown":
-                return [(1, pages.markdown_page(file.text()))]
+                return [(1, markdown_page(file.text()))]
             case "html":
-                return [(1, pages.html_page(file.text()))]
+                return [(1, html_page(file.text()))]
         return [(1, {"text": file.text()})]
 
     def _document(self, record: dict[str, Any], columns: Columns, fallback_id: str) -> Document:
+        headings, links = (record.pop(key, ()) if columns is not self.columns else () for key in (HEADINGS, LINKS))
         found = columns.find(record)
         if not found["text"] and not found["title"]:
             raise BadRecordError(self._lacks({"text"}, record))
         used = {role: names[0] for role, names in found.items() if names}
         title = used.get("title") if used.get("title") not in found["text"] else None
         taken = {*used.values(), *found["text"]}
+        text = as_text([record[name] for name in found["text"]])
         return Document(
             id=as_id(record[used["id"]] if "id" in used else fallback_id),
             title=" ".join(as_text(record[title]).split()) if title else "",
-            text=as_text([record[name] for name in found["text"]]),
+            text=text,
+            links=tuple(links),
+            headings=tuple(headings) if headings and record["text"].startswith(text) else (),
             topics=as_labels(record[used["topics"]], self.label_separator) if "topics" in used else (),
             keywords=as_labels(record[used["keywords"]], self.label_separator) if "keywords" in used else (),
             extra={name: value for name, value in record.items() if name not in taken and value not in ("", None)},

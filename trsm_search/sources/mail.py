@@ -13,7 +13,7 @@ from typing import Any
 import webencodings
 
 from trsm_search.sources.files import Record, SourceFile
-from trsm_search.sources.pages import html_page
+from trsm_search.sources.htmltext import html_page
 from trsm_search.sources.replies import own_words
 
 # Archives often leave "From " unescaped in a body, so the line must hold a time as well.

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from trsm_search.corpus.aligning import LAST_POSITION
 from trsm_search.corpus.collection import Collection
 from trsm_search.corpus.records import NO_ROW, Record
 from trsm_search.corpus.source import Source
 from trsm_search.corpus.terms import TermMatrix, renumbered
+from trsm_search.corpus.text import FIELD_GAP
 from trsm_search.corpus.vocabulary import UNKNOWN, Vocabulary
 from trsm_search.errors import DamagedError, StoredFileError
 from trsm_search.model.model import Model
@@ -42,6 +44,10 @@ def _sizes(model: Model, record: Record | None = None) -> dict[str, int]:
     rows, words, fields = base.rows, base.vocabulary.size, len(base.fields)
     sizes = {"rows": rows, "words": words, "fields": fields, "keys": words * fields, "nodes": len(model.tree.start)}
     sizes |= {"distinct": len(base.fingerprints.hashes), "words or leaves": max(words, len(model.tree.leaves))}
+    if base.positions:
+        sizes |= {"spellings": base.positions.spellings.keys.size, "places": int(base.positions.row_starts[-1])}
+    if record and record.text:
+        sizes |= {"forms": record.text.terms.size, "places in a row": (LAST_POSITION + FIELD_GAP) * fields}
     if record:
         own, keys = len(record.anchors), (words + record.new_words.size) * fields
         sizes |= {"own": own, "rows and own": rows + own, "rows or 1": rows or 1}
@@ -64,8 +70,11 @@ def _malformed(record: Any, prefix: str) -> Iterator[str]:
     for name, value in record._asdict().items():
         if hasattr(value, "_fields"):
             yield from _malformed(value, f"{prefix}{name}.")
+        elif name == "row_starts":
+            if not len(value) or value[0] or (np.diff(value) < 0).any() or value[-1] >= 2**32:
+                yield prefix + name
         elif name == "starts":
-            parts = [record.text] if isinstance(record, Vocabulary) else record[1:]
+            parts = [record.text] if isinstance(record, Vocabulary) else record[1:4]
             ends = {len(part) for part in parts}
             if not len(value) or value[0] or (np.diff(value) < 0).any() or ends != {value[-1]}:
                 yield prefix + name
@@ -79,7 +88,7 @@ def _disagreements(store: Store, stored: Stored, source: Source, progress: Progr
         progress(STAGE, number, len(source.segments))
         record, name = stored.records.get(segment.identity), segment.identity.rpartition("-")[0]
         try:
-            matrix = source.term_matrix(number, stored.model.base.fields)
+            matrix = source.term_matrix(number, stored.model.base.fields, False)
         except Exception as error:  # Whoosh unpickles its postings, and damage can raise anything
             problem = f"is a segment that Whoosh cannot read ({error!r})"
             yield DamagedError(store.folder.path(name), problem, "index it again")

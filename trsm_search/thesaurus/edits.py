@@ -43,6 +43,7 @@ class Edits:
                 if first and second:
                     self.blocked[first].add(second)
                     self.blocked[second].add(first)
+        self.terms = {term for entry in self.added for term in entry}
         for entry in self.added:
             if len(entry) > 1:
                 self.phrases[entry[0]].append(entry)

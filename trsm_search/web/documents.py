@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from flask import abort, request
 
 from trsm_search.corpus.excerpts import title_field
+from trsm_search.sources.outlines import OUTLINE, headings_of, links_of
 from trsm_search.web.clusters import path_to
 from trsm_search.web.links import whole_number
 from trsm_search.whoosh.ids import document_id, id_field
@@ -32,7 +33,9 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
                     marker.marked(docnum, name, value[:SHOWN_CHARACTERS]),
                     max(0, len(value) - SHOWN_CHARACTERS),
                 )
-        elif name not in (heading, id_field(stored, searcher.schema)):
+        elif name not in (heading, id_field(stored, searcher.schema)) and (
+            name != OUTLINE or not (headings_of(stored, "text") or links_of(stored))
+        ):
             parts = {f"{name}.{key}": part for key, part in value.items()} if isinstance(value, dict) else {name: value}
             facts |= {key: _shown(part) for key, part in parts.items()}
     values = {"preview": preview, "texts": texts, "facts": facts, "query": text, "path": [], "similar": []}

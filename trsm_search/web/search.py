@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from trsm_search.web import clusters
 from trsm_search.web.links import PAGE_SIZE, Paging, SearchState, whole_number
 from trsm_search.whoosh.parsing import is_empty, parse
-from trsm_search.whoosh.previews import Marker, summary
+from trsm_search.whoosh.previews import Marker, remarks, summary
 
 if TYPE_CHECKING:
     from trsm_search import Index
@@ -45,6 +45,7 @@ def page(ix: "Index", searcher: Any) -> dict[str, Any]:
 
     searched = results.clusters_searched
     values |= {"results": results, "summary": summary(results), "is_empty": is_empty(q), "shares": SHARES}
+    values["remarks"] = remarks(results)
     values |= {"facets": _facets(tree, groups) if tree else [], "topics": topics, "topic": topic}
     values |= {"visits": clusters.visits(ix, searched) if searched else None}
     return values | {"rows": _rows(results, docnums, paging), "count": count, "paging": paging, "plain": beside}

@@ -7,6 +7,7 @@ from typing import Any
 
 from whoosh import analysis, fields
 
+from trsm_search.corpus.aligning import spelled
 from trsm_search.corpus.source import Token
 from trsm_search.numerics.cache import Cache
 
@@ -59,6 +60,11 @@ class FieldAnalyzer:
         found = list(self._find(text))
         terms = self._filtered([each[0] for each in found])
         return [Token(term, *each.span()) for term, each in zip(terms, found, strict=True) if term is not None]
+
+    def spelled(self, chunk: str) -> list[tuple[bytes, str]]:
+        if self._find and chunk.isalnum() and len(terms := self.terms(chunk)) == 1:
+            return [(terms[0], chunk.lower())]
+        return list(spelled(chunk, self.tokens(chunk))) if self._find else []
 
     def unstemmed(self) -> "FieldAnalyzer":
         """The same analyzer without its stemming."""

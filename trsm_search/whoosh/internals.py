@@ -192,14 +192,17 @@ class PostingBuffer:
         self._steps, self._weights = array("i"), array("f")
         self._blocks = array("q")  # where the running sum of steps starts afresh
 
-    def add(self, matcher: Any) -> None:
+    def add(self, matcher: Any, values: list[bytes] | None = None) -> None:
+        """Each posting's encoded positions are appended to `values`, if it is given."""
         steps, weights, before = self._steps, self._weights, len(self._steps)
         by_block = type(matcher) is W3LeafMatcher
         while matcher.is_active():
             self._blocks.append(len(steps))
             if by_block:
                 matcher._read_data()
-                block_steps, weight, _ = matcher._data
+                block_steps, weight, encoded = matcher._data
+                if values is not None:
+                    values += encoded
                 steps.extend(block_steps)
                 if isinstance(weight, tuple):
                     weights.extend(weight)
@@ -209,6 +212,8 @@ class PostingBuffer:
             else:
                 steps.append(matcher.id())
                 weights.append(matcher.weight())
+                if values is not None:
+                    values.append(matcher.value())
                 matcher.next()
         self.sizes.append(len(steps) - before)
 

@@ -1,5 +1,6 @@
 """Queries as people type them at our own command line and explorer."""
 
+import copy
 import math
 import re
 from typing import Any
@@ -8,12 +9,11 @@ from whoosh import qparser, query
 from whoosh.qparser import syntax
 
 from trsm_search.errors import LimitError, OptionError, UnknownClusterError
-from trsm_search.whoosh.queries import Exact
+from trsm_search.whoosh.queries import TYPED_TEXT, Exact
+from trsm_search.whoosh.typed import in_whooshs_syntax, respelled
 
 MAX_BRACKETS = 50
 MAX_CHARACTERS = 10_000  # the time that Whoosh takes to parse grows as the square
-# A question mark that ends a word, and a star on its own, are punctuation and not wildcards.
-_PUNCTUATION = re.compile(r"\?+(?=[!.,)]{0,5}(?:\s|$))|(?<![^\s(])\*+(?![^\s)])")
 
 
 class _Alternatives(syntax.GroupNode):
@@ -34,11 +34,22 @@ def parse(text: str, searcher: Any, *, all_words: bool = False) -> Any:
     """Whoosh's query syntax over the modelled fields. Unless `all_words`, any bare word is enough for a match."""
     fields = searcher.text_fields
     parser = qparser.MultifieldParser(fields, searcher.schema, group=qparser.AndGroup if all_words else _Alternatives)
-    q = _parsed(parser, "*:*" if text.strip() == "*" else _PUNCTUATION.sub("", text))
-    q = q.accept(_shielded)
+    parser.add_plugin(qparser.FuzzyTermPlugin())
+    _check_size(text)
+    written = "*:*" if text.strip() == "*" else in_whooshs_syntax(text, searcher)
+    q = _parsed(parser, written)
+    if is_empty(q.normalize()) and re.fullmatch(
+        r"[\w\s'\"?!.,]+", written
+    ):  # all stop words, so they are meant as names
+        q = _parsed(
+            parser, written := re.sub(r"\w+", lambda word: f"'{word[0].upper()}'", re.sub("['\"]", "", written))
+        )
+    q = q.accept(lambda atom: _shielded(respelled(atom, written, searcher)))
     for atom in q.leaves():
         _check(atom, searcher)
-    return q.normalize()
+    q = copy.copy(q.normalize())
+    setattr(q, TYPED_TEXT, text)
+    return q
 
 
 def is_empty(q: Any) -> bool:
@@ -51,6 +62,7 @@ def parse_restriction(text: str, schema: Any) -> Any:
     for name in re.findall(r"(\w+):", re.sub(r'"[^"]*"|\[[^\]]*\]', "", text)):
         if name not in schema:
             raise OptionError("Each field in the query", f"one of {', '.join(schema.names())}", name)
+    _check_size(text)
     q = _parsed(qparser.QueryParser(None, schema), text)
     slips = [atom for atom in q.leaves() if atom.error or not (atom.field() or atom == query.Every())]
     if slips or is_empty(q.normalize()):
@@ -58,13 +70,16 @@ def parse_restriction(text: str, schema: Any) -> Any:
     return q
 
 
-def _parsed(parser: Any, text: str) -> Any:
+def _check_size(text: str) -> None:
     depth = deepest = 0
     for bracket in re.findall(r"[()]", text):
         depth = depth + 1 if bracket == "(" else max(depth - 1, 0)
         deepest = max(deepest, depth)
     if deepest > MAX_BRACKETS or len(text) > MAX_CHARACTERS:
         raise LimitError(f"A query may have {MAX_CHARACTERS:,} characters and {MAX_BRACKETS} levels of brackets.")
+
+
+def _parsed(parser: Any, text: str) -> Any:
     try:
         return parser.parse(re.sub("[\ud800-\udfff]", "\N{REPLACEMENT CHARACTER}", text), normalize=False)
     except Exception as error:  # the parser trips over some operators in a row, in ways of its own

@@ -8,6 +8,8 @@ from whoosh.qparser import plugins, syntax
 
 from trsm_search.errors import OptionError
 
+TYPED_TEXT = "trsm_typed_text"  # the attribute in which our own parser leaves what a query was parsed from
+
 
 class Exact(query.WrappingQuery):
     """A clause that is never relaxed: related documents must match it as it stands. Plain Whoosh runs it too.

@@ -4,17 +4,20 @@ import copy
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import chain, product
 from typing import Any
 
 import numpy as np
-from whoosh import highlight, searching
+from whoosh import highlight, query, searching
 
 from trsm_search.checks import is_count
 from trsm_search.clusters.hit_groups import MOST_HITS, HitGroup, labelled_groups
+from trsm_search.corpus.passages import Passage
 from trsm_search.corpus.snapshot import Snapshot
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import lazy
+from trsm_search.search.correcting import Correction
 from trsm_search.search.expansion import AddedWord, Expansion
 from trsm_search.search.ranking import Ranking
 from trsm_search.search.visibility import Visibility
@@ -22,6 +25,7 @@ from trsm_search.whoosh.arranging import Arrangement
 from trsm_search.whoosh.cluster_fields import cluster_value
 from trsm_search.whoosh.highlighting import EarliestFirst, Term, held_terms, matched_terms
 from trsm_search.whoosh.internals import ResultsBase
+from trsm_search.whoosh.previews import Marker
 
 
 class Hit(searching.Hit):
@@ -29,6 +33,11 @@ class Hit(searching.Hit):
     def related(self) -> bool:
         """Whether the document matches only through the thesaurus."""
         return self.docnum in self.results.related_docs
+
+    @property
+    def passage(self) -> Passage:
+        """The part of the document that answers the query best: its `text`, `heading` and `anchor`."""
+        return self.results.marker.passage(self.docnum)
 
     def matched_terms(self) -> list[Term]:
         if not self.results.has_matched_terms():
@@ -92,6 +101,25 @@ class Results(ResultsBase):
         """In an expanded search, the words that brought related documents or reordered matches, heaviest first."""
         return self._expansion.words(not self.searcher.is_closed) if self._expansion else []
 
+    @property
+    def corrections(self) -> list[Correction]:
+        """(typed, searched) for each unknown word that was searched for as another."""
+        return list(self._ranking.corrector.corrections) if self._ranking.corrector else []
+
+    @property
+    def unmatched(self) -> list[str]:
+        """The typed words that no visible document holds and that could not be corrected."""
+        return self._ranking.unmatched
+
+    @property
+    def searched_terms(self) -> list[bytes]:
+        """The terms of the bare words, corrected, in the query's order."""
+        return list(self._ranking.query.boosts) if self._ranking.query else []
+
+    @lazy
+    def marker(self) -> Marker:
+        return Marker(self.searcher, self)
+
     @lazy
     def related_docs(self) -> set[int]:
         """The docnums of the related documents."""
@@ -136,7 +164,7 @@ class Results(ResultsBase):
     def of_one_hit(self, docnum: int) -> "Results":
         """These results as Whoosh's highlighter must see them to mark a related document's stand-ins too."""
         row = self._ranking.snapshot.rows[docnum : docnum + 1]
-        terms = [term for term, rows in matched_terms(*self._context, self.q, row[:0], row) if len(rows)]
+        terms = [term for term, rows in matched_terms(*self._context, self._searched, row[:0], row) if len(rows)]
         alone = copy.copy(self)
         alone.top_n, alone.characters = [(None, docnum)], {}
         alone.docterms = {docnum: list(dict.fromkeys(terms + self.stand_ins(docnum)))}
@@ -183,23 +211,24 @@ class Results(ResultsBase):
         else:
             ranked = self._arrangement.top(top, self._reverse) if self._arrangement else self._ranking.top(top)
         hits = [Hit(self, docnum, place, score) for place, (score, docnum) in enumerate(ranked)]
-        typed, engine = held_terms(*self._context, self.q.leaves(), False), self.searcher.view.engine()
+        typed, engine = held_terms(*self._context, self._searched.leaves(), False), self.searcher.view.engine()
         return labelled_groups(engine.corpus, engine.tolerance, hits, {term for _, term in typed})
 
     def docs(self) -> set[int]:
         if self.docset is None:
-            self.docset = set(self._docnums(related=False).tolist())
+            snapshot = self._ranking.snapshot
+            self.docset = set(snapshot.docnums[self._ranking.as_typed(snapshot.rows[self._docnums(False)])].tolist())
         return self.docset
 
     def rows_in(self, snapshot: Snapshot) -> Array | None:
         """The matches as rows of a snapshot, if they are known in that form and cannot have been changed."""
         unchanged = self.docset is None and self._arrangement is None and snapshot is self._ranking.snapshot
-        return self._ranking.matches.rows if unchanged else None
+        return self._ranking.as_typed(self._ranking.matches.rows) if unchanged else None
 
     def query_terms(self, expand: bool = False, fieldname: str | None = None) -> set[Term]:
         key = expand, fieldname  # the highlighter asks again for every hit
         if self._query_terms.get(key, (None,))[0] is not self.q:
-            atoms = (atom for atom in self.q.leaves() if not fieldname or atom.field() == fieldname)
+            atoms = (atom for atom in self._searched.leaves() if not fieldname or atom.field() == fieldname)
             self._query_terms[key] = self.q, set(held_terms(*self._context, atoms, expand))
         return set(self._query_terms[key][1])
 
@@ -207,7 +236,7 @@ class Results(ResultsBase):
         """What terms=True asks for."""
         snapshot, held = self._ranking.snapshot, dict[Term, Array]()
         matches, related = (np.sort(snapshot.rows[self._docnums(related)]) for related in (False, True))
-        for term, rows in matched_terms(*self._context, self.q, matches, related):
+        for term, rows in matched_terms(*self._context, self._searched, matches, related):
             held[term] = np.union1d(snapshot.docnums[rows], held.get(term, rows[:0]))
         self.termdocs = {term: array("I", numbers.tolist()) for term, numbers in held.items() if len(numbers)}
 
@@ -225,16 +254,22 @@ class Results(ResultsBase):
     def filter(self, results: Any) -> None:
         allowed = results.docs()
         self.top_n = [item for item in self.top_n if item[1] in allowed]
-        self._hold(self.docs() & allowed, self.related_docs & allowed)
+        self._hold(self.docs() & allowed, self._others & allowed)
 
     def extend(self, results: Any) -> None:
-        ours = self.docs() | self.related_docs
+        ours = self.docs() | self._others
         self.top_n = self.top_n + [item for item in results.top_n if item[1] not in ours]
-        self._hold(self.docs() | results.docs(), self.related_docs | getattr(results, "related_docs", set()))
+        self._hold(self.docs() | results.docs(), self._others | getattr(results, "_others", set()))
 
     def upgrade_and_extend(self, results: Any) -> None:
         self.upgrade(results)
         self.extend(results)
+
+    @property
+    def _others(self) -> set[int]:
+        """The hits that do not match as typed."""
+        is_whole = self._combined_count is None
+        return self.related_docs | (set(self._docnums(related=False).tolist()) - self.docs() if is_whole else set())
 
     def _hold(self, matches: set[int], related: set[int]) -> None:
         self.docset, self.related_docs = matches, related - matches
@@ -253,6 +288,16 @@ class Results(ResultsBase):
     def _expansion(self) -> Expansion | None:
         ranking = self._ranking
         return Expansion(ranking, ranking.query) if ranking.query and ranking.expands else None
+
+    @property
+    def _searched(self) -> Any:
+        """The query, with the terms that corrected its words: all that a match may be marked for."""
+        corrector, rewritten = self._ranking.corrector, self._ranking.query
+        if not corrector or not rewritten:
+            return self.q
+        entries = chain(corrector.replaced.values(), *corrector.variants.values())
+        pairs = product(dict.fromkeys(word.field for word in rewritten.bare), chain(*entries))
+        return query.Or([self.q, *(query.Term(field, term.decode(errors="replace")) for field, term in pairs)])
 
     @property
     def _context(self) -> tuple[Any, Visibility]:

@@ -5,16 +5,17 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-from whoosh import classify, query, scoring, searching
+from whoosh import classify, fields, query, scoring, searching
 
-from trsm_search.checks import is_count
+from trsm_search.checks import checked_count, is_count
 from trsm_search.corpus.corpus import grouped_analyzers
 from trsm_search.corpus.source import Analyzer
 from trsm_search.errors import OptionError
 from trsm_search.model.engine import Engine
-from trsm_search.numerics.arrays import share_a_row
+from trsm_search.numerics.arrays import NO_MATCHES, Array, share_a_row
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.clauses import AllOf, AnyOf, BareWord
+from trsm_search.search.correcting import completed
 from trsm_search.search.more_like import similar_to
 from trsm_search.search.options import Options
 from trsm_search.search.ranking import Ranking
@@ -23,11 +24,14 @@ from trsm_search.whoosh.atoms import Need
 from trsm_search.whoosh.fields import prose_fields
 from trsm_search.whoosh.filtering import visibility_of
 from trsm_search.whoosh.follower import status_of
+from trsm_search.whoosh.ids import id_field
 from trsm_search.whoosh.internals import SearcherBase
+from trsm_search.whoosh.queries import TYPED_TEXT
 from trsm_search.whoosh.results import Results
 from trsm_search.whoosh.status import Status
 from trsm_search.whoosh.translating import Translator
 
+LONGEST_ID = 1000  # bytes
 HIGHLIGHTED_WORDS = 10  # of those that `more_like` compared
 _DEFAULTS, _PLAIN = Options(), Options(expand=False)
 
@@ -39,6 +43,17 @@ class _SearchMatcher(Translator):
     def analyzers(self) -> list[tuple[Analyzer, list[str]]]:
         """Without a model, free text searches the fields that look like prose."""
         return self.corpus.analyzers or grouped_analyzers(self.corpus.source, prose_fields(self.searcher.reader()))
+
+    def named(self, text: str) -> Array:
+        field, name = self._id_field, text.strip().encode(errors="replace")
+        is_id = field and len(name) <= LONGEST_ID and (field, name) in self.searcher.reader()
+        return self.term_matches(field, name, False).rows if field and is_id else NO_MATCHES.rows
+
+    @lazy
+    def _id_field(self) -> str | None:
+        """The field that a hit's id is shown from."""
+        name = id_field(dict.fromkeys(self.schema.stored_names(), ""), self.schema)
+        return name if name and isinstance(self.schema[name], fields.ID) else None
 
     def relaxable(self, union: AnyOf) -> list[BareWord]:
         """A word in a field that was modelled by a guess could be a permission.
@@ -100,10 +115,14 @@ class Searcher(SearcherBase):
         if not isinstance(q, query.Query):
             raise OptionError("The query", "a Whoosh query (search_text takes text)", q)
         need = Need(True, options.needs_words, options.reranks, bool(arguments.get("terms")))
-        return self._search(self._matcher().clause(q, need), lambda: q, None, options, started, **arguments)
+        return self._search(
+            self._matcher().clause(q, need), lambda: q, getattr(q, TYPED_TEXT, None), options, started, **arguments
+        )
 
     def search_text(self, text: str, **arguments: Any) -> Results:
         """Search for any word of a text in all modelled fields, with related documents. Nothing is query syntax.
+
+        Unknown words are corrected. With `partial=True`, the last word may be unfinished.
 
         Example:
             titles = [hit["title"] for hit in searcher.search_text("Is the kidney failing?", limit=5)]
@@ -113,9 +132,9 @@ class Searcher(SearcherBase):
             raise OptionError("The text", "a string", text)
         # Code that takes every match, or takes them in an order of its own, may be about to act on them.
         is_for_reading = arguments.get("limit", 1) and arguments.get("scored", True) and not arguments.get("sortedby")
-        if options.expand is None and is_for_reading:
+        if options.expand is None and (is_for_reading or options.partial):
             options = Options(True, *options[1:])
-        clause = self._matcher().any_word(text, options.needs_words)
+        clause = self._matcher().any_word(text, options.needs_words, options.partial)
         return self._search(clause, lambda: self.text_query(text), text, options, started, **arguments)
 
     def search_many(self, queries: Iterable[Any], **arguments: Any) -> list[Results]:
@@ -128,9 +147,26 @@ class Searcher(SearcherBase):
             raise OptionError("queries", "a list of texts or Whoosh queries", queries)
         return [(self.search_text if isinstance(q, str) else self.search)(q, **arguments) for q in queries]
 
+    def complete(self, text: str, *, limit: int = 10, filter: Any = None, mask: Any = None) -> list[str]:
+        """Ways to finish a text's last word, best first, from the documents that pass `filter` and `mask`.
+
+        Example:
+            suggestions = searcher.complete("kidney fa", filter=Term("owner", "alice"))
+        """
+        if not isinstance(text, str):
+            raise OptionError("The text", "a string", text)
+        return completed(visibility_of(self._matcher(), AllOf(), filter, mask), text, checked_count("limit", limit))
+
+    def is_id(self, text: str) -> bool:
+        """Whether a text is a live document's id."""
+        return len(self._matcher().named(text)) > 0
+
     def text_query(self, text: str) -> Any:
         """The Whoosh query that `search_text` runs."""
-        found = ((dict.fromkeys(analyzer.terms(text)), names) for analyzer, names in self._matcher().analyzers)
+        found = (
+            (dict.fromkeys(analyzer.terms(text) or analyzer.terms(text.upper())), names)
+            for analyzer, names in self._matcher().analyzers
+        )
         return query.Or([self._term(field, term) for terms, names in found for term in terms for field in names])
 
     def more_like(

@@ -9,21 +9,15 @@ from typing import Any
 import numpy as np
 from whoosh.codec.whoosh3 import W3Codec
 
-from trsm_search.corpus.records import key_of
 from trsm_search.corpus.source import Entry, Segment
-from trsm_search.corpus.terms import TermMatrix
-from trsm_search.numerics.arrays import Array, csr
+from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import Cache, lazy
 from trsm_search.whoosh.internals import (
-    PostingBuffer,
     field_lengths,
-    field_matchers,
     length_bytes,
     term_positions,
     term_postings,
 )
-
-REPORT_EVERY = 4096  # terms
 
 
 class Segments:
@@ -49,11 +43,6 @@ class Segments:
         """What `read` makes of one segment's reader. A segment never changes, so it is read once."""
         return self.cache.fetch((self.segments[number].identity, *what), lambda: read(self.readers[number], *what))
 
-    def term_matrix(
-        self, number: int, fields: list[str], advance: Callable[[int], None] = lambda postings: None
-    ) -> TermMatrix:
-        return read_segment(self.readers[number], fields, advance)
-
     def postings(self, field: str, term: bytes, with_lengths: bool = False) -> tuple[Array, ...]:
         """A term's docnums, deleted ones included, its weights and, if asked for, the field's length bytes."""
         parts = [(np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.uint8))]
@@ -76,27 +65,6 @@ class Segments:
     def stored_fields(self, docnum: int) -> dict[str, Any]:
         number = bisect_right(self.offsets, docnum) - 1
         return dict(self.readers[number].stored_fields(docnum - self.offsets[number]))
-
-
-def read_segment(reader: Any, fields: list[str], advance: Callable[[int], None] = lambda postings: None) -> TermMatrix:
-    """Every document of a segment, deleted or not. `advance` is told how many more postings have been read."""
-    buffer = PostingBuffer()
-    terms: list[bytes] = []
-    field_numbers: list[int] = []
-    for number, field in enumerate(fields):
-        for term, matcher in field_matchers(reader, field):
-            buffer.add(matcher)
-            terms.append(term)
-            field_numbers.append(number)
-            if not len(terms) % REPORT_EVERY:
-                advance(sum(buffer.sizes[-REPORT_EVERY:]))
-    words = sorted(set(terms))
-    ids = {term: word for word, term in enumerate(words)}
-    keys = key_of(np.array([ids[term] for term in terms], np.int32), np.array(field_numbers, np.int32), len(fields))
-    docnums, weights = buffer.arrays()
-    shape = (reader.doc_count_all(), len(words) * len(fields))
-    matrix = csr((weights, (docnums, np.repeat(keys, buffer.sizes))), shape=shape)
-    return TermMatrix(words, matrix, np.column_stack([length_bytes(reader, field) for field in fields]))
 
 
 def _identity(reader: Any) -> str:

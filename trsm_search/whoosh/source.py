@@ -1,5 +1,6 @@
 """An open Whoosh reader, as the engine's Source."""
 
+from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
@@ -11,8 +12,10 @@ from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.records import NO_BASE
 from trsm_search.corpus.snapshot import Snapshot
 from trsm_search.corpus.source import Entry
+from trsm_search.corpus.terms import TermMatrix
 from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import Cache
+from trsm_search.whoosh import matrices
 from trsm_search.whoosh.analysis import FieldAnalyzer, analyzer_of
 from trsm_search.whoosh.ids import document_id
 from trsm_search.whoosh.query_text import query_from_text
@@ -31,6 +34,12 @@ class WhooshSource(Segments):
         if field not in self._analyzers:
             self._analyzers[field] = analyzer_of(self.schema[field], self._tokens)
         return self._analyzers[field]
+
+    def term_matrix(
+        self, number: int, fields: list[str], with_text: bool, advance: Callable[[int], None] = lambda postings: None
+    ) -> TermMatrix:
+        stored = {name: self.analyzer(name) for name in fields if self.stores(name)} if with_text else None
+        return matrices.read_segment(self.readers[number], fields, stored, advance)
 
     def stores(self, field: str) -> bool:
         return bool(self.schema[field].stored)
