@@ -30,7 +30,7 @@ from trsm_search.clusters.graph import NEIGHBOURS
 from trsm_search.clusters.neighbours import nearest_neighbours
 from trsm_search.corpus import weighting
 from trsm_search.sources import Document, read_documents
-from trsm_search.thesaurus import cooccurrence
+from trsm_search.thesaurus import cooccurrence, enriching
 
 PAGE = "clustering-quality.md"
 COLLECTIONS = {"bbc": "en", "20ng": "en", "id-news": "id"}
@@ -123,7 +123,7 @@ def speed(source: Path) -> None:
         counts = every_count[:size]
         idf = weighting.idf(np.bincount(counts.indices, minlength=counts.shape[1]), size)
         impacts = weighting.saturate(counts, counts.sum() / size)
-        vectors = weighting.enrich(impacts, idf, cooccurrence.learn_relation(counts).classes)
+        vectors = enriching.enrich(impacts, idf, cooccurrence.learn_relation(counts).classes)
         start = time.process_time()
         neighbours = nearest_neighbours(vectors, NEIGHBOURS)
         middle = time.process_time()

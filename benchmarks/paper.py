@@ -25,16 +25,16 @@ import trsm_search
 from benchmarks import published
 from benchmarks.tables import rewrite, save_plot, table
 from trsm_search.building.indexing import TEXT_FIELDS, index_files
-from trsm_search.corpus import weighting
 from trsm_search.corpus.terms import fingerprints, stacked, word_counts
-from trsm_search.model.learning import learn
+from trsm_search.model.learning import learn_model
 from trsm_search.model.model import Model
 from trsm_search.model.settings import Settings
 from trsm_search.numerics.arrays import Array
-from trsm_search.paper.equations import paper_relation
+from trsm_search.paper.equations import extended_weights, paper_relation
 from trsm_search.paper.topic_plots import new_figure
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_judgements, read_queries
+from trsm_search.thesaurus import enriching
 from trsm_search.whoosh.matrices import read_segment
 
 FIELDS = list(TEXT_FIELDS)
@@ -64,14 +64,14 @@ class Collection:
     def learned(self, documents: Array, progress: Progress = silent, **settings: Any) -> tuple[Model, Array]:
         """The model of some documents, and each one's row in it."""
         part = self.matrix.take(documents)
-        model = learn(part, FIELDS, Settings(**settings), None, progress)
-        known = model.fingerprints
+        model = learn_model(part, FIELDS, Settings(**settings), None, progress)
+        known = model.base.fingerprints
         return model, known.rows[known.hashes.searchsorted(fingerprints(part.weights, part.lengths))]
 
     def weighted(self, counts: csr_array, theta: int) -> csr_array:
         holders = np.bincount(self.counts.indices, minlength=counts.shape[1])
         classes = paper_relation(self.counts, theta).classes
-        return weighting.extended_weights(counts, holders, len(self.everyone), classes)
+        return extended_weights(counts, holders, len(self.everyone), classes)
 
     def precision_and_recall(self, rankings: Iterable[Sequence[int]]) -> Array:
         pairs = []
@@ -117,7 +117,9 @@ def tendency(collections: list[Collection]) -> str:
     rows = []
     for each, (terms, *figures) in zip(collections, published.TENDENCY, strict=True):
         model, places = each.learned(each.everyone)
-        enriched = weighting.enrich(model.documents.vectors.matrix(len(model.idf)), model.idf, model.relation.classes)
+        enriched = enriching.enrich(
+            model.base.block.vectors.matrix(len(model.base.idf)), model.base.idf, model.relation.classes
+        )
         vectors = {PAPER: each.weighted(each.counts, 15), PLAIN: each.weighted(each.counts, NEVER)}
         rows.append([each.name, "published", terms, *figures])
         for system, matrix in (vectors | {DEFAULT: enriched[places]}).items():

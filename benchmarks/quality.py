@@ -42,10 +42,10 @@ SHARES = [0.01, 0.02, 0.03, 0.05, 0.08, 0.17]
 GRID = {
     "rarity": (1.0, 1.75),
     "burstiness": (0.5, 1.25),
-    "coverage": (0.25, 0.75),
+    "coverage": (0.2, 0.6),
     "stand_ins": (0.5, 1.25),
     "feedback": (0.4, 1.2),
-    "neighbours": (0.5, 1.5),
+    "neighbours": (0.8, 1.8),
 }
 
 

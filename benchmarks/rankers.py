@@ -17,7 +17,8 @@ Run = dict[str, list[str]]
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower())
+    """An identifier stays whole, so that the engines search for its parts as a phrase."""
+    return re.findall(r"[^\W_]+(?:_+[^\W_]+)*", text.lower())
 
 
 def tantivy(documents: list[Document], queries: dict[str, str]) -> Run:

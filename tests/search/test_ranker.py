@@ -31,6 +31,7 @@ class World:
         chances = np.tile(self.shares, (ROWS, 1))
         chances[::50] *= 20  # too long to be read in full
         self.impacts = (0.2 + 2 * random.random(chances.shape, np.float32)) * (random.random(chances.shape) < chances)
+        self.impacts[1:200:2] = 1.1 * self.impacts[:200:2]  # near-copies
         self.impacts[:BASE, OLD_WORDS:] = 0
         self.idf, self.burstiness = 0.5 + 4 * random.random(WORDS), 0.5 + random.random(OLD_WORDS)
         self.cosines = random.random((ROWS, BASE)) * (random.random((ROWS, BASE)) < 0.02)
@@ -98,7 +99,10 @@ class World:
         if given is None:
             leaders = best(first * in_head, FEEDBACK_DOCUMENTS)
             lengths = np.linalg.norm(read * self.idf, axis=1).clip(1e-9)
-            feedback = (leaders**FEEDBACK_POWER / lengths) @ (read * self.idf)
+            units = (read * self.idf / lengths[:, None])[leaders > 0]
+            copies = np.ones(len(leaders))
+            copies[leaders > 0] = (units @ units.T > NEAR_COPY).sum(axis=1).clip(1)
+            feedback = (leaders**FEEDBACK_POWER / copies / lengths) @ (read * self.idf)
             feedback[typed.blocked] = 0
             feedback = best(feedback, FEEDBACK_WORDS)
             feedback *= WEIGHTS["feedback"] * leaders.max(initial=0) / (read @ feedback).max(initial=1e-99)

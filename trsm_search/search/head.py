@@ -7,6 +7,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from trsm_search.corpus.links import Links
+from trsm_search.corpus.terms import NEAR_COPY
 from trsm_search.numerics.arrays import Array, Lists
 from trsm_search.numerics.bits import best_places, seek
 from trsm_search.numerics.cache import lazy
@@ -127,11 +128,11 @@ def _feedback_words(
     room = len(documents) * WORDS_READ
     found, sums, size = np.empty(room, np.int32), np.zeros(room, np.float32), 0
     slots = np.zeros(BUCKETS, np.int16)  # open addressing: 1 + a word's place in `found`
-    for document in documents:
+    units = np.zeros((room, len(documents)), np.float32)  # by place in `found`: its weight in each document
+    for number, document in enumerate(documents):
         square = 1e-30
         for entry in range(starts[document], starts[document + 1]):
             square += (impacts[entry] * idf[words[entry]]) ** 2
-        weight = (scores[document] / best) ** FEEDBACK_POWER / np.sqrt(square)
         for entry in range(starts[document], starts[document + 1]):
             word = words[entry]
             slot = word % BUCKETS
@@ -142,11 +143,32 @@ def _feedback_words(
                 sums[size] = -np.inf if _holds(blocked, word) else 0
                 size += 1
                 slots[slot] = size
-            sums[slots[slot] - 1] += weight * impacts[entry] * idf[word]
+            units[slots[slot] - 1, number] = impacts[entry] * idf[word] / np.sqrt(square)
+    votes = (scores[documents] / best) ** FEEDBACK_POWER / _copies(units[:size])
+    for place in range(size):
+        for number in range(len(documents)):
+            sums[place] += votes[number] * units[place, number]
     chosen = best_places(sums[:size], FEEDBACK_WORDS)
     for at, place in enumerate(chosen):
         found[at], sums[at] = found[place], sums[place]
     return found[: len(chosen)], sums[: len(chosen)]
+
+
+@register_jitable
+def _copies(units: Array) -> Array:
+    """For each column, how many are near-copies of it, itself included. Those share one vote."""
+    count = units.shape[1]
+    cosines, copies = np.zeros((count, count), np.float32), np.ones(count, np.float32)
+    for place in range(len(units)):
+        for one in range(count):
+            if units[place, one]:
+                for other in range(one):
+                    cosines[one, other] += units[place, one] * units[place, other]
+    for one in range(count):
+        for other in range(one):
+            copies[one] += cosines[one, other] > NEAR_COPY
+            copies[other] += cosines[one, other] > NEAR_COPY
+    return copies
 
 
 @register_jitable

@@ -6,12 +6,12 @@ WEIGHTS = {
     "rarity": 1.5,  # the power of idf in a word's weight
     "burstiness": 1.0,  # the power of its burstiness
     "plain": 0.3,  # the share of the words' score that is the search engine's own, field by field
-    "coverage": 0.5,  # the share of that score which depends on how much of the query a document covers
-    "neighbours": 1.0,  # their mean squared score, against 1 for a document's own
+    "coverage": 0.4,  # the share of that score which depends on how much of the query a document covers
+    "neighbours": 1.3,  # their mean squared score, against 1 for a document's own
 }
 # A short query names a thing, and a long one describes a subject. These steps help with subjects, so a short query
 # takes only this share of their weights.
-SHORT_SHARES = {"rarity": 0.67, "feedback": 0.3, "neighbours": 0.2}
+SHORT_SHARES = {"rarity": 0.67, "feedback": 0.3, "neighbours": 0.15}
 BY_PLACE: set[str] = set()  # the signals that look at where the query's own words stand
 SHORT, LONG = 2, 6  # words
 

@@ -61,14 +61,16 @@ def respelled(atom: Any, written: str, searcher: Any) -> Any:
         return atom
     # The parser has analysed the pattern, and may have stemmed it, so the one that was typed is looked for.
     speller, typed = corpus.collection.speller, ""
-    for pattern in re.findall(r"[\w*?]+~?", written):
+    for pattern in dict.fromkeys(re.findall(r"[\w*?]+~?", written)):
+        if pattern.isalnum() or (loose(pattern.lower())[:2] != loose(atom.text)[:2] and len(atom.text) > 1):
+            continue
         analysed = get_single_text(
             searcher.schema[field],
             pattern.rstrip("~" if isinstance(atom, query.Wildcard) else "~*"),
             tokenize=False,
             removestops=False,
         )
-        typed = pattern.lower() if analysed == atom.text and not pattern.isalnum() else typed
+        typed = pattern.lower() if analysed == atom.text else typed
     if not typed:
         return atom
     if isinstance(atom, query.FuzzyTerm):
