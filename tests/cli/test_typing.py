@@ -33,6 +33,7 @@ TEXTS = {
     "other code": "Part XK-7-42",
     "config": "The configuration of an organization",
     "label:x": "Odd name",
+    "SKU-123": "Spanner",
 }
 FILLER = "<p>" + "Nothing much is said here. " * 400 + "</p>"
 PAGE = f"""<title>Manual</title><div class="navheader">Prev Up</div>
@@ -72,7 +73,8 @@ def hits(directory, text):
     [
         ("NOT NULL", "null"), ("CREATE TABLE IF NOT EXISTS", "table"), ("wifi", "wifi"), ("1250", "sum"),
         ("C++", "cpp"), ("防火墙", "fire"), ("設定", "japanese"), ("C#", "cs"), ("constriant", "null"),
-        ("vitamin A", "who"), ("who", "who"), ("If", "if"), ("label:x", "label:x"), ("other code", "other code"),
+        ("vitamin A", "who"), ("who", "who"),
+        ("If", "if"), ("SKU-123", "SKU-123"), ("label:x", "label:x"), ("other code", "other code"),
     ],
 )  # fmt: skip
 def test_it_comes_first(directory, text, wanted):

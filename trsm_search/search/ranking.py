@@ -68,8 +68,9 @@ class Ranking:
         self.model, self.visibility, self._options = model, visibility, options
         self.matcher, self.clause, self.snapshot = visibility.matcher, visibility.clause, visibility.snapshot
         self.ranges = self.snapshot.all_ranges
-        if options.expand and text and len(named := self.matcher.named(text)) and visibility.sees_any(named):
-            self._named = named
+        if options.expand and text and len(named := self.matcher.named(text)):
+            named = visibility.first(named[visibility.mask[named]], len(named))
+            self._named = named if len(named) else None
         if options.needs_words and (bare := bare_words(self.clause)):
             self.query = self._rewritten(self._as_meant(bare, text))
         if self._named is not None:

@@ -80,7 +80,9 @@ class _Page(HTMLParser):
             self._depth -= 1
             if not self._depth:
                 (blocks, kept), self._hidden = self._hidden_from, ""
-                del self.blocks[blocks:], self.blocks[-1][0][kept:]
+                # Some generators wrap a heading's own words in the link to it, where others have only a mark.
+                if tag != "a" or not re.search(r"\w", "".join(self.blocks[blocks - 1][0][kept:])):
+                    del self.blocks[blocks:], self.blocks[-1][0][kept:]
         self._cross(tag, -1)
 
     def handle_data(self, data: str) -> None:
@@ -112,5 +114,7 @@ def _is_furniture(tag: str, values: dict[str, str | None]) -> bool:
     """Only tags that must be closed count, or a stray end tag could take the page's own text with it."""
     if tag not in ("a", "div", "span", "ul", "ol", "aside", "header", "footer", "form", "table"):
         return False
-    names = [values.get("id") or "", *(values.get("class") or "").split()]
+    names = (values.get("class") or "").split()
+    if "section" not in names:  # a section's id is made from its heading, which may well be "Navigation"
+        names.append(values.get("id") or "")
     return values.get("role") in _FURNITURE_ROLES or any(map(_FURNITURE.fullmatch, names))

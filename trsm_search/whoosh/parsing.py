@@ -1,6 +1,5 @@
 """Queries as people type them at our own command line and explorer."""
 
-import copy
 import math
 import re
 from typing import Any
@@ -47,8 +46,8 @@ def parse(text: str, searcher: Any, *, all_words: bool = False) -> Any:
     q = q.accept(lambda atom: _shielded(respelled(atom, written, searcher)))
     for atom in q.leaves():
         _check(atom, searcher)
-    q = copy.copy(q.normalize())
-    setattr(q, TYPED_TEXT, text)
+    if not is_empty(q := q.normalize()):  # the empty query is one object that the whole process shares
+        setattr(q, TYPED_TEXT, text)
     return q
 
 
