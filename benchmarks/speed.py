@@ -150,6 +150,14 @@ def measure(documents: list[peers.Document], directory: Path) -> dict[str, str]:
     with_word = [all_words(f"{phrase} {text.split()[0]}") for phrase, text in zip(quoted, texts, strict=False)]
     compare("A phrase and a word", stock.search, ours.search, with_word)
     compare("A wildcard", stock.search, ours.search, [all_words(text.split()[0][:4] + "*") for text in texts[:40]])
+    words = list(dict.fromkeys(word for text in texts for word in text.split() if len(word) > 4))[:200]
+    typos = [word[:2] + word[3:] for word in words]
+    ours.search_text(typos[0]), ours.complete(words[0])
+    right, wrong, finishing = interleaved(
+        (ours.search_text, words), (ours.search_text, typos), (ours.complete, [word[:3] for word in words])
+    )
+    column["What correcting a word adds to its search"] = f"{wrong - right:,.0f} µs"
+    column["`complete` of three letters"] = f"{finishing:,.0f} µs"
     column["`trsm-search search`, cold, against importing its dependencies"] = cold_start(directory, texts[0])
     stock.close(), ours.close()
     return column

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import pytest
 from whoosh import analysis, fields, index, query
+from whoosh.analysis.analyzers import CompositeAnalyzer
 from whoosh.filedb.filestore import RamStorage
 from whoosh.util.numeric import byte_to_length
 
@@ -43,7 +44,7 @@ class Doubling(analysis.LowercaseFilter):
         return (token for token in super().__call__(tokens) for _ in range(2))
 
 
-class Reversing(analysis.CompositeAnalyzer):
+class Reversing(CompositeAnalyzer):
     def __call__(self, value, **options):
         return super().__call__(value[::-1], **options)
 

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from whoosh import analysis, fields
+from whoosh.analysis.analyzers import CompositeAnalyzer
 
 from trsm_search.corpus.aligning import spelled
 from trsm_search.corpus.source import Token
@@ -35,7 +36,7 @@ class FieldAnalyzer:
 
     def __init__(self, field: Any, key: Hashable, memo: Cache[bytes | None]) -> None:
         self.field, self.key, self._memo = field, key, memo
-        is_chain = type(field.analyzer) is analysis.CompositeAnalyzer
+        is_chain = type(field.analyzer) is CompositeAnalyzer
         steps: list[Any] = field.analyzer.items if is_chain else [field.analyzer]
         tokenizer, self._filters = steps[0], steps[1:]
         is_tokenwise = (
@@ -69,9 +70,9 @@ class FieldAnalyzer:
     def unstemmed(self) -> "FieldAnalyzer":
         """The same analyzer without its stemming."""
         field = copy.copy(self.field)
-        if type(field.analyzer) is analysis.CompositeAnalyzer:
+        if type(field.analyzer) is CompositeAnalyzer:
             steps = field.analyzer.items
-            field.analyzer = analysis.CompositeAnalyzer(*(s for s in steps if not getattr(s, "is_morph", False)))
+            field.analyzer = CompositeAnalyzer(*(s for s in steps if not getattr(s, "is_morph", False)))
         return FieldAnalyzer(field, (self.key, "unstemmed"), Cache(REMEMBERED_TOKENS))
 
     def spellings(self, text: str, terms: list[bytes]) -> set[tuple[bytes, str]]:
