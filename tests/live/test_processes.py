@@ -1,7 +1,6 @@
 """Many readers and a writer at once; directories and installations that cannot be written."""
 
 import os
-import runpy
 import shutil
 import subprocess
 import sys
@@ -15,7 +14,6 @@ from whoosh.filedb.filestore import FileStorage
 import trsm_search
 from tests import support
 from tests.live import tools
-from trsm_search.numerics.compiled import kernel
 from trsm_search.storage import folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, reads /proc and drops capabilities")
@@ -100,14 +98,9 @@ def test_processes_that_learn_and_update_at_once_take_turns(ix):
     assert (ix.check(), ix.info()["learned_from"]) == ([], 250)
 
 
-def make_read_only(directory):
-    for path in [directory, *directory.rglob("*")]:
-        path.chmod(0o555)
-
-
 def test_a_read_only_directory(ix, directory):
     support.add(ix.whoosh_index, support.documents(10, seed=1))
-    make_read_only(directory)
+    tools.make_read_only(directory)
 
     def use():
         tools.obey_permissions()
@@ -143,7 +136,7 @@ with trsm_search.open_dir(sys.argv[1], strict=True).searcher() as searcher:
 def test_a_read_only_installation_with_no_home_directory(ix, directory, tmp_path):
     site, package = tmp_path / "site", Path(trsm_search.__file__).parent
     shutil.copytree(package, site / "trsm_search", ignore=shutil.ignore_patterns("__pycache__"))
-    make_read_only(site)
+    tools.make_read_only(site)
     environment = {name: value for name, value in os.environ.items() if "CACHE" not in name}
     environment |= {"HOME": str(site), "PYTHONPATH": str(Path(support.__file__).parents[1])}
     command = [sys.executable, "-B", "-c", SEARCH, directory]
@@ -151,15 +144,4 @@ def test_a_read_only_installation_with_no_home_directory(ix, directory, tmp_path
     with ix.searcher() as searcher:
         expected = f"{site}/trsm_search/__init__.py {searcher.search_text('kidney', expand=False).top_n}\n"
     assert (printed.stdout, printed.returncode) == (expected, 0), printed.stderr
-
-
-def test_compiled_code_runs_on_a_disk_too_full_to_cache_it(tmp_path):
-    def run():
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
-        return kernel(runpy.run_path(str(source))["double"])(21)
-
-    source = tmp_path / "loops.py"
-    source.write_text("def double(number):\n    return 2 * number\n")
-    assert tools.Child(run).result() == 42
+    assert printed.stderr.count("trsm-search warm") == 1

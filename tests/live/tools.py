@@ -91,3 +91,8 @@ def obey_permissions():
     if not os.geteuid():
         header, no_capabilities = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
         assert ctypes.CDLL(None).capset(header, no_capabilities) == 0
+
+
+def make_read_only(directory):
+    for path in [directory, *directory.rglob("*")]:
+        path.chmod(0o555)

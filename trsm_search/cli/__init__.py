@@ -31,6 +31,7 @@ COMMANDS = [
     "serve",
     "info",
     "check",
+    "warm",
     "write-fields",
 ]
 

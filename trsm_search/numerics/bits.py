@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numba.core import config
 from numba.extending import intrinsic, register_jitable
 
 from trsm_search.numerics.arrays import Array
@@ -42,7 +43,7 @@ def row_index(rows: Array) -> Array:
     """
     index = np.zeros((rows[-1] if len(rows) else 0) // 32 + 2, np.int64)
     for row in rows:
-        index[np.uint32(row >> 5)] |= 1 << (row & 31)
+        index[np.uint32(row >> 5)] |= np.int64(1) << (row & 31)
     before = 0
     for run in range(len(index)):
         held: int = bit_count(index[run])
@@ -54,7 +55,7 @@ def row_index(rows: Array) -> Array:
 @register_jitable
 def locate(index: Array, row: int) -> tuple[bool, int]:
     """Whether a row is in a `row_index`, and its place, or else that of the next row that is."""
-    run, bit = index[np.uint32(min(row >> 5, len(index) - 1))], 1 << (row & 31)
+    run, bit = index[np.uint32(min(row >> 5, len(index) - 1))], np.int64(1) << (row & 31)
     return run & bit != 0, (run >> 32) + bit_count(run & (bit - 1))
 
 
@@ -76,8 +77,15 @@ def set_bits(bits: Array, places: Array) -> Any:
 
 
 @intrinsic
-def bit_count(typing_context: Any, number: Any = None) -> Any:
+def _compiled_bit_count(typing_context: Any, number: Any = None) -> Any:
     return number(number), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+def _interpreted_bit_count(number: Any) -> Any:
+    return type(number)((int(number) % 2**64).bit_count())
+
+
+bit_count: Any = _interpreted_bit_count if vars(config)["DISABLE_JIT"] else _compiled_bit_count
 
 
 @register_jitable

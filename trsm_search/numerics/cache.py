@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakValueDictionary
 
 if TYPE_CHECKING:
     from functools import cached_property as lazy
@@ -23,24 +24,61 @@ __all__ = ["Cache", "array_cache", "lazy"]
 
 Value = TypeVar("Value")
 
+# All the caches of a process hold about this much at most, however many indexes it has open.
+PROCESS_BYTES = 256 << 20
+ENTRY_BYTES = 200  # what a word and its place in a dictionary take, roughly
+
 
 class Cache(dict[Any, Value]):
-    """A dictionary that starts afresh when it is full, which needs no lock and no record of use."""
+    """A dictionary that starts afresh when it is full, which needs no lock and no record of use.
 
-    def __init__(self, limit: int, size_of: Callable[[Value], int] = lambda value: 1) -> None:
-        self._limit, self._size_of, self._used = limit, size_of, 0
+    `limit` is a number of entries or, if `bytes_of` is given to weigh each value, a number of bytes.
+    """
+
+    def __init__(self, limit: int, bytes_of: Callable[[Value], int] | None = None) -> None:
+        self._limit, self._bytes_of, self.bytes = limit if bytes_of else limit * ENTRY_BYTES, bytes_of, 0
 
     def keep(self, key: Hashable, value: Value) -> Value:
-        if self._used >= self._limit:
+        if self.bytes >= self._limit:
             self.clear()
-            self._used = 0
-        self._used += self._size_of(value)
+        size = self._bytes_of(value) if self._bytes_of else ENTRY_BYTES
+        _ALL.room -= size
+        if _ALL.room < 0:
+            _ALL.make_room()
+        if not self.bytes:
+            _ALL.caches[id(self)] = self
+        self.bytes += size
         self[key] = value
         return value
 
     def fetch(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         value = self.get(key)
         return self.keep(key, compute()) if value is None else value
+
+    def clear(self) -> None:
+        super().clear()
+        self.bytes = 0
+
+
+class _AllCaches:
+    """`room` only falls between calls of `make_room`, so it is never more than is truly left."""
+
+    def __init__(self) -> None:
+        self.caches: WeakValueDictionary[int, Cache[Any]] = WeakValueDictionary()
+        self.room = PROCESS_BYTES
+
+    def make_room(self) -> None:
+        """Empty the largest caches until a quarter of the allowance is free."""
+        caches = [cache for reference in self.caches.valuerefs() if (cache := reference()) is not None]
+        caches.sort(key=lambda cache: cache.bytes)
+        room = PROCESS_BYTES - sum(cache.bytes for cache in caches)
+        while caches and room < PROCESS_BYTES // 4:
+            room += caches[-1].bytes
+            caches.pop().clear()
+        self.room = room
+
+
+_ALL = _AllCaches()
 
 
 def array_cache() -> Cache[Any]:

@@ -3,31 +3,31 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+
+from trsm_search.numerics import forking  # noqa: F401 (it makes a fork wait for the compiler)
+from trsm_search.numerics.compile_cache import CompileCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+CACHES: list[CompileCache] = []  # one for each kernel that has been imported
+
 
 def kernel(function: Function) -> Function:
     """Compile a loop that releases the GIL. It checks no bounds, so callers pass only verified arrays."""
-    try:
-        compiled = numba.njit(function, nogil=True, cache=True, error_model="numpy")
-    except RuntimeError:  # a read-only installation and no home directory: nowhere to cache
-        return cast(Function, numba.njit(function, nogil=True, error_model="numpy"))
-    if cache := getattr(compiled, "_cache", None):
-        cache.save_overload = partial(_save_if_possible, cache.save_overload)
+    compiled: Any = numba.njit(function, **_OPTIONS)
+    if (
+        compiled is function
+    ):  # NUMBA_DISABLE_JIT is set. Integers wrap round in silence when compiled, and so must here.
+        return cast(Function, np.errstate(all="ignore")(function))
+    compiled._cache = CompileCache(function, _OPTIONS)  # noqa: SLF001 (numba has no public way to replace its cache)
+    CACHES.append(compiled._cache)  # noqa: SLF001
     return cast(Function, compiled)
-
-
-def _save_if_possible(save: Callable[..., None], *arguments: Any) -> None:
-    """On a full disk, numba would fail the search that had the code compiled."""
-    with suppress(OSError):
-        save(*arguments)
 
 
 def core_count() -> int:

@@ -8,6 +8,9 @@ import numpy as np
 from trsm_search.numerics.arrays import Array, Matches
 from trsm_search.search.matching import Scoring, match
 
+# A nested clause such as NOT can list every row, so no more than this many lists are held for one union or conjunction.
+LISTS_AT_ONCE = 16
+
 
 class BareWord(NamedTuple):
     """A word that was typed on its own in a modelled field: the only thing that is ever relaxed."""
@@ -96,12 +99,14 @@ def evaluate(clause: AllOf, scoring: Scoring, visible: Array, ranges: Array) -> 
     elif len(required) > 1:
         # The first clause is scored in full, and the others only where it matched.
         required = sorted(required, key=lambda union: _size(union, scoring))
+        while len(required) > LISTS_AT_ONCE and any(union.nested for union in required[1:]):
+            found = evaluate(AllOf(*required[:LISTS_AT_ONCE]), scoring, visible, ranges)
+            required = [AnyOf(Prescored(found, 1.0)), *required[LISTS_AT_ONCE:]]
     for union in (*required, clause.prohibited, clause.optional):
         if union is not None:
             keys += union.keys
             boosts += union.boosts
-            for part in union.nested:
-                matches, boost = part if isinstance(part, Prescored) else (_nested(part, scoring, visible, ranges), 1.0)
+            for matches, boost in _listed(union, scoring, visible, ranges) if union.nested else ():
                 listed.append(matches)
                 keys.append(-len(listed))
                 boosts.append(boost)
@@ -154,15 +159,26 @@ def requires_every_word(clause: AllOf) -> bool:
     return clause.optional is None and all(not u.nested and len({word.term for word in u.bare}) <= 1 for u in unions)
 
 
+def _listed(union: AnyOf, scoring: Scoring, visible: Array, ranges: Array) -> list[Prescored]:
+    """The matches of a union's nested parts. Many are added up along the way."""
+    parts: list[Prescored] = []
+    for part in union.nested:
+        if len(parts) == LISTS_AT_ONCE:
+            parts = [Prescored(evaluate(AllOf(AnyOf(*parts)), scoring, visible, ranges), 1.0)]
+        parts.append(part if isinstance(part, Prescored) else Prescored(_nested(part, scoring, visible, ranges), 1.0))
+    return parts
+
+
 def _nested(part: AllOf | AtLeast, scoring: Scoring, visible: Array, ranges: Array) -> Matches:
     if isinstance(part, AllOf):
         return evaluate(part, scoring, visible, ranges)
-    found = [evaluate(choice, scoring, visible, ranges) for choice in part.choices]
-    every_row, every_score = map(np.concatenate, zip(*found, strict=True))
-    rows, places, counts = np.unique(every_row, return_inverse=True, return_counts=True)
-    scores = np.full(len(rows), -np.inf if part.best_only else 0.0)
-    (np.maximum if part.best_only else np.add).at(scores, places, every_score)
-    return Matches(rows, scores).take(counts >= part.minimum)
+    counts, scores = np.zeros(len(visible), np.int32), np.zeros(len(visible))
+    for choice in part.choices:
+        rows, own = evaluate(choice, scoring, visible, ranges)
+        scores[rows] = np.where(counts[rows], (np.maximum if part.best_only else np.add)(scores[rows], own), own)
+        counts[rows] += 1
+    rows = np.flatnonzero(counts >= max(part.minimum, 1)).astype(np.int32)
+    return Matches(rows, scores[rows])
 
 
 def _size(union: AnyOf, scoring: Scoring) -> int:

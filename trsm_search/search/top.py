@@ -94,5 +94,5 @@ def _insert(top: Hits, score: float, docnum: int) -> float:
             top[place] = top[place - 1]
         place -= 1
     if place < len(top):
-        top[place] = (score, docnum + 0)  # adding widens it to the type of the list
+        top[place] = (float(score), int(docnum) + 0)  # adding widens it to the type of the list
     return top[-1][0]

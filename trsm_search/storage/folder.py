@@ -1,11 +1,9 @@
 """Every read and write of our files goes through here, so that a test can make any of them fail."""
 
-import mmap
+import math
 import os
 import re
 import secrets
-import weakref
-import zlib
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -13,35 +11,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from trsm_search.storage.access import Access, grant, strictest
+from trsm_search.storage.mapping import Mapping
 
 Chunks: TypeAlias = Iterable[bytes | memoryview]
 
-# A smaller file is read, not mapped: each mapping holds file descriptors.
-MAPPED_BYTES = 1 << 20
-
-
-class Mapping(mmap.mmap):
-    """A mapped file that can tell whether it has been altered in place, even after it has lost its name."""
-
-    def __new__(cls, descriptor: int) -> "Mapping":
-        return super().__new__(cls, descriptor, 0, access=mmap.ACCESS_READ)
-
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = os.dup(descriptor)
-        weakref.finalize(self, os.close, self._descriptor)
-        self._modified = os.fstat(descriptor).st_mtime_ns
-
-    def has_checksum(self, checksum: int) -> bool:
-        """Whether the file, which had this checksum when we mapped it, still has.
-
-        Its size is looked at first, since reading a mapping past the end of its file would kill the process.
-        """
-        status = os.fstat(self._descriptor)
-        if status.st_size != len(self):
-            return False
-        if status.st_mtime_ns != self._modified and zlib.crc32(self) == checksum:
-            self._modified = status.st_mtime_ns
-        return status.st_mtime_ns == self._modified
+# A smaller file is read, not mapped. Windows cannot delete or replace a file while it is mapped, so there all are read.
+MAPPED_BYTES = math.inf if os.name == "nt" else 128 << 10
 
 
 class Folder:
@@ -68,7 +43,7 @@ class Folder:
         with Path(self.path(name)).open("rb") as file:
             if os.fstat(file.fileno()).st_size < MAPPED_BYTES:
                 return file.read()
-            return Mapping(file.fileno())
+            return Mapping(file.fileno(), self.path(name))
 
     def access(self, name: str) -> Access | None:
         """Who may read a file that is written under this name. One that its owner has made private stays so."""

@@ -13,8 +13,9 @@ from trsm_search.errors import DamagedError, NotAugmentedError, OptionError, Sto
 from trsm_search.model.model import Model
 from trsm_search.model.settings import Settings
 from trsm_search.storage import formats
-from trsm_search.storage.folder import Folder, Mapping
+from trsm_search.storage.folder import Folder
 from trsm_search.storage.layout import MODEL, RECORD, Layout
+from trsm_search.storage.mapping import Mapping
 
 REBUILD = "run augment to rebuild it"
 
@@ -88,6 +89,11 @@ class Store:
         if isinstance(outcome, StoredFileError):
             raise outcome.with_traceback(None)
         return outcome
+
+    def unload(self) -> None:
+        """Let go of what has been loaded. Searchers that are open keep their own hold on it."""
+        with self.loading:
+            self._loaded, self._bundles = None, {}
 
     def damaged_bundles(self) -> Iterator[StoredFileError]:
         """Every file that the manifest names and that fails its checksum, where `load` stops at the first."""

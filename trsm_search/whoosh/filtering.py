@@ -1,6 +1,8 @@
 """Whoosh's `filter` and `mask`, as the documents that a search may see."""
 
+import logging
 from array import array
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,8 @@ from trsm_search.numerics.arrays import Array
 from trsm_search.search.clauses import AllOf
 from trsm_search.search.visibility import Visibility
 from trsm_search.whoosh.translating import Translator
+
+log = logging.getLogger("trsm_search")
 
 # A set up to this size is read whole. A larger one is asked only about the candidates, like any other container.
 READ_WHOLE = 10_000
@@ -30,6 +34,8 @@ def visibility_of(translator: Translator, clause: AllOf, allowed: Any, masked: A
             continue
         rows = None
         if isinstance(given, query.Query):
+            if wanted and isinstance(given, query.compound.CompoundQuery) and not given.subqueries:
+                _warn_of_empty_filter()
             rows = translator.rows(given)
         elif isinstance(given, searching.Results):
             rows = given.rows_in(snapshot) if hasattr(given, "rows_in") else None
@@ -45,6 +51,15 @@ def visibility_of(translator: Translator, clause: AllOf, allowed: Any, masked: A
             marked[rows] = wanted
             mask = mask & marked
     return Visibility(translator, clause, mask, containers)
+
+
+@cache
+def _warn_of_empty_filter() -> None:
+    """Some applications mean "everything" by it, and would otherwise get nothing without a word."""
+    log.warning(
+        "trsm_search: filter= is a query with no clauses, such as Or([]), so the search finds nothing. Plain Whoosh "
+        "would ignore it. To search everything, pass filter=None."
+    )
 
 
 def _rows_of(snapshot: Snapshot, given: Any) -> Array | None:

@@ -6,12 +6,13 @@ and is relearned whenever it has drifted.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
-from trsm_search.errors import NotAugmentedError, TrsmError, WriteError
+from trsm_search.errors import NotAugmentedError, TrsmError
 from trsm_search.progress import Progress, silent
 from trsm_search.whoosh.internals import IndexBase, despite_commits
+from trsm_search.whoosh.locking import write_lock
 from trsm_search.whoosh.reader import open_reader
 from trsm_search.whoosh.segments import segment_id_of
 from trsm_search.whoosh.shared import Shared
@@ -61,24 +62,9 @@ class Follower:
                 raise reader.view.problem
             yield reader.view
 
-    @contextmanager
-    def locked(self, *, wait: bool = True) -> Iterator[bool]:
+    def locked(self, *, wait: bool = True) -> AbstractContextManager[bool]:
         """Hold our own write lock, never Whoosh's. Yields whether it was had."""
-        directory = self.shared.store.folder.directory
-        if getattr(self.ix.storage, "readonly", False):
-            raise WriteError(directory, "the index was opened read-only")
-        lock = self.ix.lock("TRSM")
-        try:
-            had = lock.acquire(wait)
-            while wait and not had:  # on Windows, Whoosh's lock gives up after ten seconds
-                had = lock.acquire(wait)
-        except OSError as error:
-            raise WriteError(directory, error.strerror or error) from error
-        try:
-            yield had
-        finally:
-            if had:
-                lock.release()
+        return write_lock(self.ix, self.shared.store.folder, wait)
 
     def learn(self, changes: dict[str, Any], graph: Any, progress: Progress, *, provisional: bool = False) -> None:
         """Learn the model afresh. The caller holds our lock."""

@@ -1,6 +1,9 @@
 """From a tree of Whoosh queries to the engine's clauses."""
 
+import logging
+import sys
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -19,6 +22,8 @@ from trsm_search.whoosh.atoms import ROWS, AtomMatcher, Need, uniform
 from trsm_search.whoosh.internals import compiled_range
 from trsm_search.whoosh.queries import Exact
 from trsm_search.whoosh.segments import Segments
+
+log = logging.getLogger("trsm_search")
 
 MAX_DEPTH = 200
 REMEMBERED_WORDS = 200_000
@@ -80,6 +85,8 @@ class Translator(AtomMatcher):
         elif kind is query.Every:
             union.nested.append(Prescored(self.every(q.fieldname), bounded(boost * q.boost)))
         elif kind in _PATTERNS and q.fieldname in self.scored and q.boost == 1 and getattr(q, "text", True):
+            if need.reranking and "flask_whooshee" in sys.modules and getattr(q, "text", "")[:1] == "*":
+                _warn_of_substrings()
             union.nested.append(Prescored(self.pattern(q, need), boost))
         elif kind is query.Phrase and q.fieldname in self.scored and self.schema[q.fieldname].supports("positions"):
             union.nested.append(Prescored(self.phrase(q), bounded(boost * q.boost)))
@@ -145,3 +152,11 @@ class Translator(AtomMatcher):
         scores[among(rows, scored.rows)] = scored.scores[among(scored.rows, rows)]
         union.nested.append(Prescored(Matches(rows, scores), boost))
         union.bare += inner.required[0].bare
+
+
+@cache
+def _warn_of_substrings() -> None:
+    log.warning(
+        "trsm_search: Flask-Whooshee searches for *word*, and wildcards are neither reranked nor expanded. "
+        "Pass match_substrings=False to whooshee_search."
+    )
