@@ -1,5 +1,6 @@
 """Values that are computed once: lazy attributes, and a cache of bounded size."""
 
+import sys
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakValueDictionary
@@ -83,4 +84,8 @@ _ALL = _AllCaches()
 
 def array_cache() -> Cache[Any]:
     """A cache of 64 MB for tuples of arrays. An entry costs about 500 bytes beside them."""
-    return Cache(64 << 20, lambda arrays: 500 + sum(array.nbytes for array in arrays))
+    return Cache(64 << 20, lambda arrays: 500 + sum(map(_bytes_of_array, arrays)))
+
+
+def _bytes_of_array(array: Any) -> int:
+    return int(array.nbytes) + (sum(map(sys.getsizeof, array)) if array.dtype == object else 0)

@@ -12,7 +12,7 @@ from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches, among, frozen
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.clauses import AllOf, AnyOf, BareWord, Prescored, evaluate
-from trsm_search.search.matching import Scoring
+from trsm_search.search.matching import Scoring, holding_all
 
 
 class Matcher:
@@ -88,6 +88,13 @@ class Matcher:
         return None
 
     def with_all(self, field: str, terms: Entry) -> Matches:
+        collection, number = self.collection, self.scored.get(field)
+        words = list(map(collection.find, terms))
+        if UNKNOWN in words and number is not None:
+            return NO_MATCHES
+        if number is not None and max(words) < collection.counted_words:
+            keys = np.array([key_of(word, number, collection.field_count) for word in words], np.int64)
+            return Matches(*holding_all(self.scoring, keys, self.snapshot.live))
         clause = AllOf(*(AnyOf() for _ in terms))
         for union, term in zip(clause.required, terms, strict=True):
             self.add_term(union, field, term, 1.0)

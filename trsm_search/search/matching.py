@@ -12,6 +12,7 @@ from trsm_search.numerics.compiled import kernel
 
 # Rows are scored this many at a time, so that the sums stay in the processor's cache.
 WINDOW = 16384
+LEAP = 6  # seeking a row costs about as much as reading this many
 # Boosts and foreign scores are cut to this size: infinity leads to NaN, which has no place in a ranking.
 HUGE = 1e100
 
@@ -110,16 +111,16 @@ def _match(
                 cursors[part, at], stops[part, at] = listed_starts[-1 - key], listed_starts[-key]
             if at < ends[0]:
                 room += stops[part, at] - cursors[part, at]
+    sizes = stops - cursors
     room = min(room, len(visible)) + 1
     found_rows, found_scores, found = np.empty(room, np.int32), np.empty(room), np.uint64(0)
 
     widest = 0
     for pair in range(0, len(ranges), 2):
         widest = max(widest, min(WINDOW, ranges[pair + 1] - ranges[pair]))
-    sums, offsets = np.zeros(widest), np.empty(widest + 4, np.uint16)
-    # Bit sets over a window: the rows that the first clause matched, those still standing, and this clause's.
-    bits = np.zeros((3, WINDOW // 64), np.uint64)
-    touched, standing, met = bits[0], bits[1], bits[2]
+    sums, offsets = np.zeros(widest), np.empty(widest + 4, np.int32)
+    # Bit sets over a window: the rows that are still standing, and those that this clause has matched.
+    standing, met = np.zeros(WINDOW // 64, np.uint64), np.zeros(WINDOW // 64, np.uint64)
     one, low_bits, word_shift = np.uint64(1), np.uint64(63), np.uint64(6)
     for pair in range(0, len(ranges), 2):
         part = 1 if ranges[pair] >= scoring.base_rows else 0
@@ -127,7 +128,7 @@ def _match(
         for start in range(ranges[pair], ranges[pair + 1], WINDOW):
             stop = min(start + WINDOW, ranges[pair + 1])
             words = np.uint64((stop - start + 63) // 64)
-            first = 0
+            first, opened = 0, np.int64(0)  # `offsets` lists the `opened` rows that the first clause matched
             for clause, end in enumerate(ends):
                 if first == end and clause >= prohibited:
                     continue
@@ -146,7 +147,19 @@ def _match(
                     else:
                         idf, field = idfs[at], fields[at]
                         place = np.uint64(seek(rows, cursors[part, at], stops[part, at], start))
+                        # Where few rows are still standing, it is quicker to seek each than to read the whole list.
+                        leaps = clause > 0 and LEAP * opened * len(visible) < sizes[part, at] * (stop - start)
+                        entry = 0
                         while place < last and rows[place] < stop:
+                            if leaps:
+                                while entry < opened and start + offsets[entry] < rows[place]:
+                                    entry += 1
+                                if entry == opened:
+                                    break
+                                if start + offsets[entry] > rows[place]:
+                                    leapt: Any = np.int64(place)
+                                    place = np.uint64(seek(rows, leapt, stops[part, at], start + offsets[entry]))
+                                    continue
                             offset = np.uint64(rows[place] - start)
                             word, bit = offset >> word_shift, one << (offset & low_bits)
                             if clause == 0 or standing[word] & bit:
@@ -156,23 +169,47 @@ def _match(
                             place += one
                     cursors[part, at] = place
                 first = end
+                if clause < prohibited:
+                    for slot in range(words):
+                        standing[slot], met[slot] = met[slot], 0
+                else:
+                    barred = ~np.uint64(0) if clause == prohibited else np.uint64(0)
+                    for slot in range(words):
+                        standing[slot], met[slot] = standing[slot] & ~(met[slot] & barred), 0
                 left = np.uint64(0)
                 for slot in range(words):
-                    if clause == 0:
-                        touched[slot] = met[slot]
-                    if clause < prohibited:
-                        standing[slot] = met[slot]
-                    elif clause == prohibited:
-                        standing[slot] &= ~met[slot]
-                    met[slot] = 0
                     left |= standing[slot]
+                if clause == 0 and left:
+                    opened = np.int64(set_bits(standing[:words], offsets))
                 if not left:
                     break
-            for entry in range(set_bits(touched[:words], offsets)):
+            for entry in range(opened):
                 offset = np.uint64(offsets[entry])
                 row = np.uint64(start) + offset
                 found_rows[found], found_scores[found], sums[offset] = row, sums[offset], 0
                 found += (standing[offset >> word_shift] >> (offset & low_bits)) & np.uint64(visible[row])
+    return found_rows[:found], found_scores[:found]
+
+
+@kernel
+def holding_all(scoring: Scoring, keys: Array, visible: Array) -> tuple[Array, Array]:
+    """What `match` makes of keys that are all required, at a cost that follows the rarest of them."""
+    cursors, stops, idfs, fields = open_lists(scoring, keys)
+    rarest = (stops - cursors).sum(axis=0).argmin()
+    room = (stops[:, rarest] - cursors[:, rarest]).sum()
+    found_rows, found_scores, found = np.empty(room, np.int32), np.empty(room), 0
+    for part, (_, rows, weights, lengths) in enumerate((scoring.base, scoring.tail)):
+        for row in rows[cursors[part, rarest] : stops[part, rarest]]:
+            is_held = visible[row]
+            for at in range(len(keys)):
+                cursors[part, at] = place = seek(rows, cursors[part, at], stops[part, at], row)
+                is_held = is_held and place < stops[part, at] and rows[place] == row
+            if is_held:
+                found_rows[found], found_scores[found] = row, 0
+                for at, place in enumerate(cursors[part]):
+                    weight, damping = np.float64(weights[place]), scoring.damping[fields[at], lengths[place]]
+                    found_scores[found] += plain_bm25(idfs[at], weight, damping, scoring.k1)
+                found += 1
     return found_rows[:found], found_scores[:found]
 
 

@@ -2,15 +2,18 @@
 
 import copy
 import pickle
+import re
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from whoosh import analysis, fields
 from whoosh.analysis.analyzers import CompositeAnalyzer
+from whoosh.lang import porter
 
 from trsm_search.corpus.aligning import spelled
 from trsm_search.corpus.source import Token
-from trsm_search.numerics.cache import Cache
+from trsm_search.numerics.cache import Cache, lazy
 
 REMEMBERED_TOKENS = 200_000
 _NEW = object()
@@ -24,6 +27,8 @@ _TOKENWISE = (
     analysis.StemFilter,
     analysis.PyStemmerFilter,
 )
+_STANDARD_FILTERS = (analysis.LowercaseFilter, analysis.StopFilter, analysis.StemFilter)
+_STANDARD_PATTERNS = (r"\w+(\.?\w+)*", r"[\w\*]+(\.?[\w\*]+)*")  # Whoosh's, and that of its forks
 
 
 class FieldAnalyzer:
@@ -45,7 +50,35 @@ class FieldAnalyzer:
             and not tokenizer.gaps
             and all(type(step) in _TOKENWISE for step in self._filters)
         )
+        self._tokenizer = tokenizer
         self._find = tokenizer.expression.finditer if is_tokenwise else None
+
+    @lazy
+    def is_chunkwise(self) -> bool:
+        """Whether the runs of characters between spaces can be analysed one by one, and remembered under `key`."""
+        return bool(self._find) and isinstance(self.key, bytes) and _keeps_within_chunks(self._tokenizer.expression)
+
+    @lazy
+    def is_standard(self) -> bool:
+        """Whether this is Whoosh's StandardAnalyzer, or its StemmingAnalyzer with Porter's stemmer. Neither changes."""
+        if not self._find or self._tokenizer.expression.pattern not in _STANDARD_PATTERNS:
+            return False
+        stems_as_porter = all(
+            step.stemfn is porter.stem and not step.lang and not step.ignore
+            for step in self._filters
+            if type(step) is analysis.StemFilter
+        )
+        return stems_as_porter and tuple(map(type, self._filters)) in (_STANDARD_FILTERS, _STANDARD_FILTERS[:2])
+
+    def unstopped(self, text: str) -> list[str]:
+        """The words that a standard analyzer would go on to stem."""
+        stop = self._filters[1]
+        stops, shortest, longest = stop.stops, stop.min, stop.max or len(text)
+        if text.isascii() and text.replace(" ", "").isalnum():  # as most queries are, and this is far quicker
+            words = text.lower().split()
+        else:
+            words = [found[0].lower() for found in self._tokenizer.expression.finditer(text)]
+        return [word for word in words if word not in stops and shortest <= len(word) <= longest]
 
     def terms(self, text: str) -> list[bytes]:
         """The terms of a query's text."""
@@ -113,6 +146,14 @@ class FieldAnalyzer:
         for made in stream:
             found[current] = self.field.to_bytes(made.text)
         return [found[word] for word in words]
+
+
+@lru_cache(32)
+def _keeps_within_chunks(expression: re.Pattern[str]) -> bool:
+    """Whether a tokenizer's expression is made only of parts that can neither match a space nor tell it from an end."""
+    escape, character = r"\\[wd]|\\[^\w\s]", r"[^\0- \\\]]"
+    parts = [escape, r"\\b|\\[1-9](?!\d)", rf"\[(?:\^\\W|(?!\^))(?:{escape}|{character})*\]", r"[^\0- \\\[.^$]"]
+    return bool(re.fullmatch(f"(?:{'|'.join(parts)})*", expression.pattern)) and not expression.search("")
 
 
 def analyzer_of(field: Any, memos: Cache[Cache[bytes | None]]) -> FieldAnalyzer:

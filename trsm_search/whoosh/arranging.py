@@ -12,6 +12,7 @@ from trsm_search.numerics.cache import lazy
 from trsm_search.search.ranking import Ranking
 from trsm_search.search.top import falling
 from trsm_search.whoosh.cluster_fields import PATH, cluster_levels
+from trsm_search.whoosh.columns import ColumnOrder, column_order
 
 
 class _Related(matching.ListMatcher):
@@ -62,13 +63,31 @@ class Arrangement:
     ) -> None:
         self.typed_query = typed_query
         self.ranking, self.searcher, self.is_scored = ranking, searcher, scored
-        docnums = ranking.snapshot.docnums[np.append(ranking.matches.rows, ranking.related.rows)]
-        self._places = docnums.argsort()  # among the matches, and then the related documents
-        self.docnums = docnums[self._places]
-        self.sort_keys: list[Any] | None = None
+        # The matches, and then the related documents.
+        self._found = ranking.snapshot.docnums[np.concatenate([ranking.matches.rows, ranking.related.rows])]
+        self.count = len(self._found)
+        self._columns: ColumnOrder | None = None
         self.collapsed_counts: dict[Any, int] = defaultdict(int)
         if sortedby:
-            self.sort_keys = list(self._keys(sorting.MultiFacet.from_sortedby(sortedby).categorizer(self.searcher)))
+            facet = sorting.MultiFacet.from_sortedby(sortedby)
+            categorizer = facet.categorizer(searcher)
+            self._columns = column_order(searcher, facet.facets, categorizer, self.count)
+            if not self._columns:
+                self.sort_keys = list(self._keys(categorizer))
+
+    @lazy
+    def docnums(self) -> Array:
+        return self._found[self._places]
+
+    @lazy
+    def _places(self) -> Array:
+        """Where each of `docnums` is in `_found`."""
+        return self._found.argsort()
+
+    @lazy
+    def sort_keys(self) -> list[Any] | None:
+        """None unless the search is sorted."""
+        return self._columns.keys(self.docnums) if self._columns else None
 
     @property
     def is_related(self) -> Array:
@@ -102,11 +121,14 @@ class Arrangement:
             if name and counts[name] > limit:
                 kept[place] = False
                 self.collapsed_counts[name] += 1
-        self._places, self.docnums = self._places[kept], self.docnums[kept]
         if self.sort_keys is not None:
             self.sort_keys = [key for key, stays in zip(self.sort_keys, kept.tolist(), strict=True) if stays]
+        self._places, self.docnums, self._columns = self._places[kept], self.docnums[kept], None
+        self.count = len(self.docnums)
 
     def top(self, limit: int | None, reverse: bool) -> list[tuple[Any, int]]:
+        if self._columns and limit:
+            return self._columns.first(self._found, limit, reverse)
         if self.sort_keys is not None:
             return sorted(zip(self.sort_keys, self.docnums.tolist(), strict=True), reverse=reverse)[:limit]
         if not self.is_scored:

@@ -14,6 +14,7 @@ from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches
 from trsm_search.search.clauses import AllOf, AnyOf
 from trsm_search.search.matcher import Matcher
 from trsm_search.search.matching import bounded_scores, damping, plain_bm25, plain_idf
+from trsm_search.search.quoted import hold_phrase
 from trsm_search.whoosh.internals import LENGTHS, b_by_field, pattern_terms, range_holders
 from trsm_search.whoosh.segments import Segments
 
@@ -129,7 +130,11 @@ class AtomMatcher(Matcher):
         found = self.with_all(q.fieldname, terms) if terms else NO_MATCHES
         if not len(found.rows):
             return found
-        return found.take(self.segments.hold_phrase(q.fieldname, terms, q.slop, self.snapshot.docnums[found.rows]))
+
+        def ask_whoosh(rows: Array) -> Array:
+            return self.segments.hold_phrase(q.fieldname, terms, q.slop, self.snapshot.docnums[rows])
+
+        return found.take(hold_phrase(self.collection, q.fieldname, terms, q.slop, found.rows, ask_whoosh))
 
     def term_range(self, q: Any) -> Matches:
         """The rows of a range on a field that is not modelled. Ranges of numbers and dates are made of these."""

@@ -1,4 +1,4 @@
-"""The terms that results report and highlight."""
+"""The terms that results report, and how they are highlighted."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,6 +7,7 @@ from whoosh import highlight, query
 
 from trsm_search.numerics.arrays import Array, among
 from trsm_search.search.visibility import Visibility
+from trsm_search.whoosh.fragments import best_fragments
 from trsm_search.whoosh.translating import Translator
 
 Term = tuple[str, bytes]
@@ -17,6 +18,64 @@ class EarliestFirst(highlight.BasicFragmentScorer):
 
     def __call__(self, fragment: Any) -> float:
         return super().__call__(fragment) + 0.01 / (1 + max(fragment.startchar, 0)) ** 0.25
+
+
+class Highlighter(highlight.Highlighter):
+    """Gives Whoosh's text, sooner. Where Whoosh stops reading a long text before its first match, this reads on."""
+
+    def highlight_hit(
+        self, hitobj: Any, fieldname: str, text: Any = None, top: int = 3, minscore: float = 1, **options: Any
+    ) -> Any:
+        if text is None and fieldname in hitobj:
+            text = hitobj[fieldname]
+        shown = self._highlighted(hitobj, fieldname, text, top, minscore, options)
+        limit = getattr(self.fragmenter, "charlimit", None)
+        # A limit that the application chose is kept to.
+        is_cut = limit == highlight.DEFAULT_CHARLIMIT and isinstance(text, str) and len(text) > limit
+        if shown != "" or not is_cut or not self.fragmenter.must_retokenize():
+            return shown
+        if hitobj.results.holds_any(hitobj.docnum, _marked_terms(hitobj.results, fieldname)):
+            for part in _parts(text, highlight.DEFAULT_CHARLIMIT):
+                if shown := self._highlighted(hitobj, fieldname, part, top, minscore, options):
+                    break
+        return shown
+
+    def _highlighted(self, hit: Any, field: str, text: Any, top: int, minscore: float, options: dict[str, Any]) -> Any:
+        searcher = hit.results.searcher
+        if isinstance(text, str) and minscore > 0 and top > 0 and not any(options.values()) and self._is_ordinary():
+            analyzer = searcher.view.source.analyzer(field)
+            words = {analyzer.field.from_bytes(term) for _, term in _marked_terms(hit.results, field)}
+            fragments = best_fragments(analyzer, self.fragmenter, text, words, top)
+            if fragments is not None:
+                return self.formatter.format(highlight.top_fragments(fragments, top, self.scorer, self.order, minscore))
+        return super().highlight_hit(hit, field, text, top, minscore, **options)
+
+    def _is_ordinary(self) -> bool:
+        """Whether only Whoosh's own code would read the tokens. An application's may want more of them than we keep."""
+        methods = (getattr(self.formatter, name, None) for name in ("format", "format_fragment", "format_token"))
+        return (
+            type(self.fragmenter) is highlight.ContextFragmenter
+            and type(self.scorer) in (EarliestFirst, highlight.BasicFragmentScorer)
+            and self.order in (highlight.FIRST, highlight.SCORE, highlight.LONGER, highlight.SHORTER)
+            and all(getattr(method, "__module__", None) == highlight.__name__ for method in methods)
+        )
+
+
+def _marked_terms(results: Any, field: str) -> list[Term]:
+    if results.has_matched_terms():
+        return [term for term in results.matched_terms() if term[0] == field]
+    return list(results.query_terms(expand=True, fieldname=field))
+
+
+def _parts(text: str, length: int) -> Iterator[str]:
+    """Parts of a text that are at most so long. Each ends at a space, if it has one."""
+    start = 0
+    while start < len(text):
+        stop = start + length
+        if stop < len(text):
+            stop = max(text.rfind(" ", start, stop), text.rfind("\n", start, stop)) + 1 or stop
+        yield text[start:stop]
+        start = stop
 
 
 def held_terms(translator: Translator, visibility: Visibility, atoms: Iterable[Any], expand: bool) -> dict[Term, Array]:

@@ -55,6 +55,7 @@ class MappedStorage(FileStorage):
 
     def __init__(self, folder: str) -> None:
         super().__init__(folder, supports_mmap=False, readonly=True)
+        self.maps_all = True
 
     def open_file(self, name: str, **kwargs: Any) -> StructFile:
         file = super().open_file(name, **kwargs)
@@ -62,6 +63,7 @@ class MappedStorage(FileStorage):
             mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             file.close()
             return Window(mapping, 0, len(mapping), name, owner=True)
+        self.maps_all = self.maps_all and not self.file_length(name)
         return file
 
 

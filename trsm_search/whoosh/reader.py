@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from whoosh import matching, reading
+from whoosh.filedb.filestore import RamStorage
 
 from trsm_search.whoosh.cluster_fields import ClusterColumnReader, SchemaWithClusters, cluster_levels
 from trsm_search.whoosh.mapped import mapped
@@ -16,7 +17,13 @@ class SegmentReader(reading.SegmentReader):
         super().__init__(storage, schema, segment, generation=generation)
         self.view, self._offset, self._cluster_fields = view, view.source.offsets[-1], schema.cluster_fields
         self._columns: dict[tuple[str, bool], ClusterColumnReader] = {}
+        self._files = storage
         view.source.add_reader(self)
+
+    @property
+    def is_in_memory(self) -> bool:
+        """Whether its files are mapped or in memory. A forked child would share an open file's position with us."""
+        return getattr(self._files, "maps_all", isinstance(self._files, RamStorage))
 
     def __contains__(self, term: tuple[str, Any]) -> bool:
         return bool(self._members(term[1])) if term[0] in self._cluster_fields else super().__contains__(term)

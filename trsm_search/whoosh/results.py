@@ -8,22 +8,23 @@ from itertools import chain, product
 from typing import Any
 
 import numpy as np
-from whoosh import highlight, query, searching
+from whoosh import query, searching
 
 from trsm_search.checks import is_count
 from trsm_search.clusters.hit_groups import MOST_HITS, HitGroup, labelled_groups
 from trsm_search.corpus.passages import Passage
 from trsm_search.corpus.snapshot import Snapshot
 from trsm_search.errors import OptionError
-from trsm_search.numerics.arrays import Array
+from trsm_search.numerics.arrays import Array, share_a_row
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.correcting import Correction
 from trsm_search.search.expansion import AddedWord, Expansion
 from trsm_search.search.ranking import Ranking
+from trsm_search.search.top import Hits
 from trsm_search.search.visibility import Visibility
 from trsm_search.whoosh.arranging import Arrangement
 from trsm_search.whoosh.cluster_fields import cluster_value
-from trsm_search.whoosh.highlighting import EarliestFirst, Term, held_terms, matched_terms
+from trsm_search.whoosh.highlighting import EarliestFirst, Highlighter, Term, held_terms, matched_terms
 from trsm_search.whoosh.internals import ResultsBase
 from trsm_search.whoosh.previews import Marker
 
@@ -32,7 +33,7 @@ class Hit(searching.Hit):
     @property
     def related(self) -> bool:
         """Whether the document matches only through the thesaurus."""
-        return self.docnum in self.results.related_docs
+        return bool(self.results.is_related(self.docnum))
 
     @property
     def passage(self) -> Passage:
@@ -154,12 +155,23 @@ class Results(ResultsBase):
 
     @lazy
     def highlighter(self) -> Any:
-        return highlight.Highlighter(scorer=EarliestFirst())
+        return Highlighter(scorer=EarliestFirst())
 
     def stand_ins(self, docnum: int) -> list[Term]:
         """The terms that stood in for typed words in a related document, heaviest first. A match has none."""
-        is_related = self._expansion and docnum in self.related_docs
+        is_related = self._expansion and self.is_related(docnum)
         return self._expansion.stand_ins(self._ranking.snapshot.rows[docnum]) if self._expansion and is_related else []
+
+    def holds_any(self, docnum: int, terms: list[Term]) -> bool:
+        row = self._ranking.snapshot.rows[docnum : docnum + 1]
+        return any(share_a_row(row, self._context[0].rows_holding(*term)) for term in terms)
+
+    def is_related(self, docnum: int) -> bool:
+        """A match is told at once, so that a page of matches need not find the related documents."""
+        ranking = self._ranking
+        if "related_docs" not in vars(self) and share_a_row(ranking.snapshot.rows[[docnum]], ranking.matches.rows):
+            return False
+        return docnum in self.related_docs
 
     def of_one_hit(self, docnum: int) -> "Results":
         """These results as Whoosh's highlighter must see them to mark a related document's stand-ins too."""
@@ -184,7 +196,7 @@ class Results(ResultsBase):
         if self._combined_count is not None:
             return self._combined_count
         if self._arrangement:
-            return len(self._arrangement.docnums)
+            return self._arrangement.count
         return self._ranking.match_count + len(self._ranking.related.rows)
 
     def __getitem__(self, n: Any) -> Any:
@@ -306,3 +318,28 @@ class Results(ResultsBase):
     @lazy
     def _query_terms(self) -> dict[Any, Any]:
         return {}
+
+
+class DeferredResults(Results):
+    """Hits that were found by a shortcut. For anything that did not come with them, `search` is run in full."""
+
+    def __init__(
+        self, searcher: Any, hits: Hits, search: Callable[[], Results], count: int | None = None, related: Any = ()
+    ) -> None:
+        self.searcher, self.top_n, self._search, self._count = searcher, hits, search, count
+        self._hits, self._related = hits, related  # combining results gives `top_n` another list
+
+    def __len__(self) -> int:
+        return self._count if self._count is not None and self._combined_count is None else super().__len__()
+
+    def is_related(self, docnum: int) -> bool:
+        return docnum in self._related if self.top_n is self._hits else super().is_related(docnum)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("_ranking", "_typed_query", "runtime"):
+            raise AttributeError(name)
+        return getattr(self._in_full, name)
+
+    @lazy
+    def _in_full(self) -> Results:
+        return self._search()

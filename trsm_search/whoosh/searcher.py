@@ -1,6 +1,7 @@
 """The Whoosh Searcher that reranks, expands, and scores from arrays."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from time import perf_counter
 from typing import Any
 
@@ -9,7 +10,6 @@ from whoosh import classify, fields, query, scoring, searching
 
 from trsm_search.checks import checked_count, is_count
 from trsm_search.corpus.corpus import grouped_analyzers
-from trsm_search.corpus.source import Analyzer
 from trsm_search.errors import OptionError
 from trsm_search.model.engine import Engine
 from trsm_search.numerics.arrays import NO_MATCHES, Array, share_a_row
@@ -19,30 +19,48 @@ from trsm_search.search.correcting import completed
 from trsm_search.search.more_like import similar_to
 from trsm_search.search.options import Options
 from trsm_search.search.ranking import Ranking
+from trsm_search.search.top import INSERTED_HITS, Hits, best_of_union
 from trsm_search.whoosh.arranging import Arrangement
 from trsm_search.whoosh.atoms import Need
+from trsm_search.whoosh.batches import can_fork, search_in_processes
 from trsm_search.whoosh.fields import prose_fields
 from trsm_search.whoosh.filtering import visibility_of
 from trsm_search.whoosh.follower import status_of
 from trsm_search.whoosh.ids import id_field
 from trsm_search.whoosh.internals import SearcherBase
 from trsm_search.whoosh.queries import TYPED_TEXT
-from trsm_search.whoosh.results import Results
+from trsm_search.whoosh.results import DeferredResults, Results
 from trsm_search.whoosh.status import Status
+from trsm_search.whoosh.stems import StoredStems, stored_stems
 from trsm_search.whoosh.translating import Translator
 
 LONGEST_ID = 1000  # bytes
 HIGHLIGHTED_WORDS = 10  # of those that `more_like` compared
 _DEFAULTS, _PLAIN = Options(), Options(expand=False)
+_ONLY_LIMIT = {"limit"}
+_ONES = np.ones(256)  # the boosts of a text's keys
 
 
 class _SearchMatcher(Translator):
     """Adds what only a user's search needs: the fields of free text, and which words may be relaxed."""
 
     @lazy
-    def analyzers(self) -> list[tuple[Analyzer, list[str]]]:
+    def analyzers(self) -> list[tuple[Any, list[str]]]:
         """Without a model, free text searches the fields that look like prose."""
         return self.corpus.analyzers or grouped_analyzers(self.corpus.source, prose_fields(self.searcher.reader()))
+
+    def first_hits(self, text: str, limit: Any) -> tuple[Hits, int] | None:
+        """The first hits of an unexpanded search for a text, and the count of all, if its words are in `_stems`."""
+        if self._stems and type(limit) is int and 1 <= limit <= INSERTED_HITS:
+            keys, snapshot = self._stems.keys(self.analyzers[0][0].unstopped(text)), self.snapshot
+            if keys is not None and len(keys) <= len(_ONES):
+                return best_of_union(self.scoring, keys, _ONES, snapshot.live, snapshot.docnums, limit)
+        return None
+
+    @lazy
+    def _stems(self) -> StoredStems | None:
+        is_scored = 0 < len(self.scored) == self.collection.field_count and not self.finishes
+        return stored_stems(self.collection, self.analyzers[0][0]) if is_scored and len(self.analyzers) == 1 else None
 
     def named(self, text: str) -> Array:
         field, name = self._id_field, text.strip().encode(errors="replace")
@@ -130,22 +148,38 @@ class Searcher(SearcherBase):
         started, options = perf_counter(), self.options.taking(arguments)
         if not isinstance(text, str):
             raise OptionError("The text", "a string", text)
+        matcher = self._matcher()
+        is_plain = options == _PLAIN and arguments.keys() <= _ONLY_LIMIT
+        if is_plain and (found := matcher.first_hits(text, arguments.get("limit", 10))):
+            results = DeferredResults(self, found[0], partial(self._plain, self._engine, matcher, text), found[1])
+            results.runtime = perf_counter() - started
+            return results
         # Code that takes every match, or takes them in an order of its own, may be about to act on them.
         is_for_reading = arguments.get("limit", 1) and arguments.get("scored", True) and not arguments.get("sortedby")
         if options.expand is None and (is_for_reading or options.partial):
             options = Options(True, *options[1:])
-        clause = self._matcher().any_word(text, options.needs_words, options.partial)
+        clause = matcher.any_word(text, options.needs_words, options.partial)
         return self._search(clause, lambda: self.text_query(text), text, options, started, **arguments)
 
-    def search_many(self, queries: Iterable[Any], **arguments: Any) -> list[Results]:
+    def search_many(self, queries: Iterable[Any], *, procs: int = 1, **arguments: Any) -> list[Results]:
         """The results of each text or Whoosh query, in order, as `search_text` and `search` give them.
+
+        With `procs`, a hundred queries or more are shared among that many processes, on systems that fork. The hits
+        then come at once, but `len()`, highlights and the like run the search again, so keep the searcher open.
 
         Example:
             kidneys, engines = searcher.search_many(["kidney", "engine failure"], limit=3)
         """
         if isinstance(queries, str | bytes | dict | query.Query):
             raise OptionError("queries", "a list of texts or Whoosh queries", queries)
-        return [(self.search_text if isinstance(q, str) else self.search)(q, **arguments) for q in queries]
+
+        def search(q: Any) -> Results:
+            return (self.search_text if isinstance(q, str) else self.search)(q, **arguments)
+
+        is_in_memory = all(reader.is_in_memory for reader in self.view.source.readers)
+        if checked_count("procs", procs) > 1 and is_in_memory and can_fork(arguments):
+            return search_in_processes(search, list(queries), procs)
+        return list(map(search, queries))
 
     def complete(self, text: str, *, limit: int = 10, filter: Any = None, mask: Any = None) -> list[str]:
         """Ways to finish a text's last word, best first, from the documents that pass `filter` and `mask`.
@@ -240,6 +274,11 @@ class Searcher(SearcherBase):
         if (engine := self.view.search_engine()) is not self._engine or not self._translator.suits(self.weighting):
             self._use(engine)
         return self._translator
+
+    def _plain(self, engine: Engine, matcher: _SearchMatcher, text: str) -> Results:
+        """An unexpanded search for a text, as things stood when the matcher was ours."""
+        visibility = visibility_of(matcher, matcher.any_word(text, False), None, None)
+        return Results(self, Ranking(engine, visibility, _PLAIN, text), lambda: self.text_query(text))
 
     def _search(
         self,
