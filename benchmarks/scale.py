@@ -17,7 +17,7 @@ from typing import Any
 from whoosh import analysis, fields, index
 
 import trsm_search
-from benchmarks import peers, speed, tables
+from benchmarks import peers, tables, timing
 from trsm_search.building.indexing import index_files
 
 SIZES = (54_000, 540_000, 1_000_000)
@@ -31,7 +31,7 @@ def measured(directory: Path, texts: list[str]) -> list[str]:
     ix = trsm_search.augment(index.open_dir(str(directory)))
     seconds = time.perf_counter() - started
     with ix.searcher() as searcher:
-        (microseconds,) = speed.interleaved((searcher.search_text, texts))
+        (microseconds,) = timing.interleaved(searcher.search_text, inputs=texts * (1 if len(texts) > 1 else 4))
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
     return [
         f"{seconds:.1f} s",
@@ -79,7 +79,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path, help="keep Whoosh's indexes here between runs")
     arguments = parser.parse_args()
     passages = peers.read(arguments.passages, SIZES[1])
-    few, texts = passages[:10_000], speed.drawn(passages, 200, (2, 6), seed=0)
+    few, texts = passages[:10_000], timing.drawn(passages, 200, (2, 6), seed=0)
     prose = " ".join(passage["text"] for passage in passages[:60_000])
     with tempfile.TemporaryDirectory() as scratch:
         work = arguments.work or Path(scratch)

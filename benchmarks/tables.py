@@ -25,6 +25,13 @@ def rewrite(page: str, marker: str, text: str) -> None:
     path.write_text(changed, "utf-8")
 
 
+def cells(page: str, marker: str) -> dict[tuple[str, str], str]:
+    """What a page's table has now, by the names of the row and the column."""
+    text = (DOCS / page).read_text("utf-8").partition(f"<!-- {marker} -->")[2].partition(f"<!-- /{marker} -->")[0]
+    header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in text.strip().splitlines())
+    return {(row[0], column): cell for row in rows for column, cell in zip(header, row, strict=True)}
+
+
 def save_plot(figure: Any, name: str) -> None:
     """Save a matplotlib figure as docs/images/NAME.png."""
     (DOCS / "images").mkdir(exist_ok=True)

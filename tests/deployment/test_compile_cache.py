@@ -68,7 +68,7 @@ class Toy:
         (self.root / name).write_text(text.replace(old, new))
 
     def file(self, name):
-        (path,) = self.cache.glob(f"*.{name}-*")
+        (path,) = self.cache.glob(f"*.{name}.*")
         return path
 
 

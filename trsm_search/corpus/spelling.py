@@ -4,15 +4,17 @@ Nothing is kept on disk, so a spelling that only a deleted or hidden document ha
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from trsm_search.corpus.corpus import Corpus
-from trsm_search.corpus.source import Entry
+from trsm_search.corpus.source import Analyzer, Entry
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array
 
 DOCUMENTS_ASKED = 5
+LONG_DOCUMENT = 5000  # different words; even loading its text is slow, so it is asked only if no other is
+PART_CHARACTERS = 20_000
 
 
 class Spelling(NamedTuple):
@@ -31,19 +33,61 @@ def spellings_for(corpus: Corpus, terms: Iterable[bytes], readable: Callable[[Ar
         for field in corpus.stored_names:
             rows = corpus.rows_holding(field, term)
             rows = rows[readable(rows)]
-            for row in rows[:: max(1, len(rows) // DOCUMENTS_ASKED)][:DOCUMENTS_ASKED].tolist():
+            asked = rows[:: max(1, len(rows) // DOCUMENTS_ASKED)][:DOCUMENTS_ASKED].tolist()
+            for row in [row for row in asked if not _is_long(corpus, row)] or asked[:1]:
                 wanted[row].setdefault(field, []).append(term)
     for row, by_field in wanted.items():
         values = corpus.stored_fields(row)
         for field, its_terms in by_field.items():
             if isinstance(values.get(field), str):
-                found = corpus.source.analyzer(field).spellings(values[field], its_terms)
+                found = _spellings_in(corpus.source.analyzer(field), values[field], its_terms)
                 for term, word in {(term, folded(word, term)) for term, word in found}:
                     counts[term][word] += 1
     return {
         term: Spelling(usual_spelling(seen) or term.decode(errors="replace"), sorted(seen))
         for term, seen in counts.items()
     }
+
+
+def _is_long(corpus: Corpus, row: int) -> bool:
+    return bool(corpus.collection.field_count) and len(corpus.collection.bags.vector(row)[0]) > LONG_DOCUMENT
+
+
+def _spellings_in(analyzer: Analyzer, text: str, terms: list[bytes]) -> set[tuple[bytes, str]]:
+    """A long text is read in parts, and only until each term has been met.
+
+    A word nearly always begins as its term does, so the parts that have such a beginning are read first.
+    """
+    if len(text) <= PART_CHARACTERS:
+        return analyzer.spellings(text, terms)
+    found, missing, unlikely = set[tuple[bytes, str]](), set(terms), list[str]()
+
+    def likeliest_first() -> Iterator[str]:
+        for part in parts_of(text, PART_CHARACTERS):
+            lowered = part.lower()
+            if any(term.decode(errors="ignore").lower()[:-1] in lowered for term in missing):
+                yield part
+            else:
+                unlikely.append(part)
+        yield from unlikely
+
+    for part in likeliest_first():
+        found |= analyzer.spellings(part, list(missing))
+        missing -= {term for term, _ in found}
+        if not missing:
+            break
+    return found
+
+
+def parts_of(text: str, length: int) -> Iterator[str]:
+    """Parts of a text that are at most so long. Each ends at a space, if it has one."""
+    start = 0
+    while start < len(text):
+        stop = start + length
+        if stop < len(text):
+            stop = max(text.rfind(" ", start, stop), text.rfind("\n", start, stop)) + 1 or stop
+        yield text[start:stop]
+        start = stop
 
 
 def entry_for(corpus: Corpus, text: str) -> Entry:

@@ -10,6 +10,7 @@ import logging
 import os
 import pickle
 import secrets
+import sys
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -39,7 +40,8 @@ class CompileCache(caching.NullCache):
 
     def __init__(self, function: Any, options: dict[str, Any]) -> None:
         self._function, self._options = function, options
-        self._stem = f"{function.__module__.removeprefix('trsm_search.')}.{function.__name__}"
+        module = function.__module__.removeprefix("trsm_search.")
+        self._stem = f"{module}.{function.__name__}.{sys.implementation.cache_tag}"
         self.files: dict[Any, Path | None] = {}  # for each signature in use, where it is kept; None if nowhere
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

@@ -28,7 +28,7 @@ def code_fingerprint(function: Any) -> str:
 def target_fingerprint(argument_types: Any, options: dict[str, Any], processor: Any) -> str:
     """Of what a function is compiled for: its arguments' types, the processor, and the compiler with its options."""
     settings = [vars(config)[name] for name in ("BOUNDSCHECK", "OPT")]
-    compiler = sys.version_info[:2], getattr(sys, "abiflags", ""), _LIBRARIES, options, settings
+    compiler = getattr(sys, "abiflags", ""), _LIBRARIES, options, settings
     return _digest([repr((compiler, processor)), *map(_type_name, argument_types)])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from whoosh import highlight, query
 
+from trsm_search.corpus.spelling import parts_of
 from trsm_search.numerics.arrays import Array, among
 from trsm_search.search.visibility import Visibility
 from trsm_search.whoosh.fragments import best_fragments
@@ -35,7 +36,7 @@ class Highlighter(highlight.Highlighter):
         if shown != "" or not is_cut or not self.fragmenter.must_retokenize():
             return shown
         if hitobj.results.holds_any(hitobj.docnum, _marked_terms(hitobj.results, fieldname)):
-            for part in _parts(text, highlight.DEFAULT_CHARLIMIT):
+            for part in parts_of(text, highlight.DEFAULT_CHARLIMIT):
                 if shown := self._highlighted(hitobj, fieldname, part, top, minscore, options):
                     break
         return shown
@@ -65,17 +66,6 @@ def _marked_terms(results: Any, field: str) -> list[Term]:
     if results.has_matched_terms():
         return [term for term in results.matched_terms() if term[0] == field]
     return list(results.query_terms(expand=True, fieldname=field))
-
-
-def _parts(text: str, length: int) -> Iterator[str]:
-    """Parts of a text that are at most so long. Each ends at a space, if it has one."""
-    start = 0
-    while start < len(text):
-        stop = start + length
-        if stop < len(text):
-            stop = max(text.rfind(" ", start, stop), text.rfind("\n", start, stop)) + 1 or stop
-        yield text[start:stop]
-        start = stop
 
 
 def held_terms(translator: Translator, visibility: Visibility, atoms: Iterable[Any], expand: bool) -> dict[Term, Array]:
