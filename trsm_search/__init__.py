@@ -20,11 +20,13 @@ from trsm_search.errors import (
 )
 
 if TYPE_CHECKING:
+    from trsm_search.building.data import index
     from trsm_search.evaluation.comparison import evaluate
     from trsm_search.evaluation.runs import run
     from trsm_search.integrations.exporting import export
     from trsm_search.whoosh.index import Index, attach, augment, open_dir
     from trsm_search.whoosh.queries import ClusterPlugin, Exact
+    from trsm_search.whoosh.warming import warm
 
 # Whoosh 2.7.4 predates these compile-time warnings, and its users can do nothing about them.
 for _category in (SyntaxWarning, DeprecationWarning):
@@ -36,11 +38,13 @@ _HOMES = {
     "attach": "whoosh.index",
     "augment": "whoosh.index",
     "open_dir": "whoosh.index",
+    "index": "building.data",
     "ClusterPlugin": "whoosh.queries",
     "Exact": "whoosh.queries",
     "evaluate": "evaluation.comparison",
     "export": "integrations.exporting",
     "run": "evaluation.runs",
+    "warm": "whoosh.warming",
 }
 
 __all__ = [
@@ -63,8 +67,10 @@ __all__ = [
     "augment",
     "evaluate",
     "export",
+    "index",
     "open_dir",
     "run",
+    "warm",
 ]
 
 

@@ -15,12 +15,23 @@ class OptionError(TrsmError, ValueError):
         self.option, self.allowed, self.given = option, allowed, given
 
 
+def located(path: str | PathLike[str], line: int | str | None) -> str:
+    """In a file that has no lines, `line` is the place in words, such as "item 3"."""
+    return f"{path}" if line is None else f"{path}, line {line}" if isinstance(line, int) else f"{path}, {line}"
+
+
 class InputError(TrsmError):
     """A user's file cannot be read, or holds a bad record."""
 
-    def __init__(self, path: str | PathLike[str], problem: str, line: int | None = None) -> None:
-        super().__init__(f"{path}: {problem}" if line is None else f"{path}, line {line}: {problem}")
+    def __init__(self, path: str | PathLike[str], problem: str, line: int | str | None = None) -> None:
+        super().__init__(f"{located(path, line)}: {problem}")
         self.path, self.problem, self.line = path, problem, line
+
+
+class UnreadableError(InputError):
+    """A whole file gives no documents: it is binary, scanned, encrypted or broken. A folder is read without it."""
+
+    ids_start = ""  # what the ids of the file's documents would start with, if that is known
 
 
 class EvaluationError(TrsmError):

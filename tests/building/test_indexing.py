@@ -12,6 +12,7 @@ from whoosh.query import Every
 
 from trsm_search.analyzers import analyzer
 from trsm_search.building import bulk
+from trsm_search.building.fielding import field_values
 from trsm_search.building.indexing import document_schema, index_files
 from trsm_search.errors import InputError, OptionError
 
@@ -60,13 +61,14 @@ def test_the_index_is_the_one_whoosh_writes(tmp_path, folder, source, monkeypatc
 
     records = [{"id": f"d{n}", "title": prose(4), "text": prose(60)} for n in range(300)]
     for record in records[::3]:
-        record["topics"] = rng.sample(["a, b", "C", "d e"], 2)
+        record["topics"] = rng.sample(["x, b", "C", "d e"], 2)
     (tmp_path / "stock").mkdir()
-    stock = whoosh_index.create_in(tmp_path / "stock", document_schema(analyzer()))
+    ours = index_files(folder, source(*records)).index
+    stock = whoosh_index.create_in(tmp_path / "stock", ours.schema)
     with stock.writer() as writer:
         for record in records:
-            writer.add_document(**record)
-    assert contents(index_files(folder, source(*records)).index) == contents(stock)
+            writer.add_document(**record, **field_values(record, {}))
+    assert contents(ours) == contents(stock)
 
 
 def test_updates_by_id(folder, source):

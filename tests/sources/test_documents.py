@@ -12,16 +12,6 @@ from hypothesis import strategies as st
 from trsm_search.errors import InputError, OptionError
 from trsm_search.sources import FORMATS, Document, files, read_documents
 
-
-@pytest.fixture
-def read(tmp_path):
-    def read(name, content, **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return list(read_documents(tmp_path / name, **options))
-
-    return read
-
-
 TWO = [Document("1", "Café", "a, b"), Document("2", "", "c")]
 ROWS = '{"id": 1, "title": "Café", "text": "a, b"}', '{"id": 2.0, "title": NaN, "text": "c"}'
 FORMS = {
@@ -143,7 +133,10 @@ def test_mime(read):
     assert (document.id, document.title, document.text) == ("a.eml", "Привет", "мир")
     assert document.extra["attachments"] == ["a.png"]
     assert "quoted" in read("a.eml", message.as_bytes(), keep_quotes=True)[0].text
-    assert read("b.eml", "Content-Type: text/html\n\n<p>mine</p><blockquote>theirs</blockquote>")[0].text == "mine"
+    assert (
+        read("b.eml", "Content-Type: text/html\n\n<p>mine</p><blockquote type=cite>theirs</blockquote>")[0].text
+        == "mine"
+    )
 
 
 GOOD = '{"id": "a", "text": "t"}\n'
@@ -160,7 +153,7 @@ GOOD = '{"id": "a", "text": "t"}\n'
         ("a.jsonl", GOOD + '{"id": "b", "text": "t", "text": "u"}', 2, "repeated in one object"),
         ("a.jsonl", GOOD + "3", 2, "JSON object"),
         ("a.jsonl", GOOD + '{"text": ' + "[" * 200 + "]" * 200 + "}", 2, "nested"),
-        ("a.json", f"[{GOOD},\n" + "[" * 100_000, 3, "nested"),
+        ("a.json", f"[{GOOD},\n" + "[" * 100_000, 1, "nested"),
         ("a.json", f"[{GOOD}", 2, "not valid JSON"),
         ("a.csv", "id,text\na,t\nb,t,u\n", 3, "this row has 3"),
         ("a.csv", "id,title,text\na,t,t\nb,t\n", 3, "this row has 2"),
@@ -211,6 +204,7 @@ def test_a_bad_file(read, name, content, options, problem):
 )
 def test_the_size_limit(read, monkeypatch, name, content):
     monkeypatch.setattr(files, "LONGEST_RECORD", 200)
+    monkeypatch.setattr(files, "CHUNK", 50)
     with pytest.raises(InputError, match="over the limit"):
         read(name, content)
 
@@ -271,3 +265,55 @@ def test_damage_gives_documents_or_our_error(tmp_path_factory, content, format, 
     documents = list(read_documents(path, format=format, skip_bad=True, on_skip=notes.append))
     assert documents or notes
     assert all(document.id for document in documents)
+
+
+def test_a_list_past_the_limit_of_a_record_is_streamed(read, monkeypatch):
+    records = [{"id": n, "text": "é", "x": [{"y": 1.5}, [], 10**30]} for n in range(50)]
+    whole = read("a.json", json.dumps(records))
+    monkeypatch.setattr(files, "LONGEST_RECORD", 200)
+    monkeypatch.setattr(files, "CHUNK", 7)
+    assert read("a.json", json.dumps(records)) == whole
+    with pytest.raises(InputError, match=r"item 51: .*strictly valid JSON"):
+        read("a.json", json.dumps([*records, {"text": float("nan")}]))
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "---\n# mine\ntitle: >\n  A: b\ntags: [no, 'x, y']\nauthor: {name: Jo}\ndate: 2024-05-03\n...\n",
+        '+++\ntitle = "A: b"\ntags = ["no", "x, y"]\ndate = 2024-05-03\n[author]\nname = "Jo"\n+++\n',
+    ],
+)
+def test_front_matter(read, front):
+    extra = {"author": {"name": "Jo"}, "date": "2024-05-03"}
+    assert read("a.md", front + "Body") == [Document("a.md", "A: b", "Body", ("no", "x, y"), (), extra)]
+
+
+@pytest.mark.parametrize(
+    "front",
+    [
+        "title: A: b",
+        "a: " + "[" * 100_000,
+        "a0: &a0 [x]\n" + "\n".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]" for n in range(60)),
+        "a: &a [*a]",
+    ],
+    ids=["colon", "deep", "aliases", "circle"],
+)
+def test_front_matter_that_cannot_be_read_is_reported_and_kept_as_text(read_folder, front):
+    documents, (note,) = read_folder({"a.md": f"---\n{front}\n---\nBody"})
+    assert ("not valid YAML" in note, documents["a.md"].text[:2], documents["a.md"].text[-4:]) == (
+        True,
+        front[:2],
+        "Body",
+    )
+
+
+def test_a_markdown_table_with_short_rows(read):
+    (document,) = read("a.md", "|a" * 250 + "|\n" + "|-" * 250 + "|\n" + "x | *y*\n" * 250)
+    assert document.text == " ".join("a" * 250) + "\nx y" * 250
+
+
+def test_a_line_break_in_a_header_and_quotes_in_different_rows(read):
+    assert read("a.csv", 'id,"Long\nname",text\n1,a,hello\n') == [Document("1", "", "hello", extra={"Long name": "a"})]
+    documents = read("a.tsv", 'id\ttext\n1\t"Hello\n2\tsecond\n3\tthird 5"\n4\t"two\nlines"\n')
+    assert [document.text for document in documents] == ['"Hello', "second", 'third 5"', "two\nlines"]

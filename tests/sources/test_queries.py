@@ -120,3 +120,10 @@ def test_a_word_list_in_another_encoding_is_to_be_saved_again(tmp_path):
     (tmp_path / "w").write_bytes(b"caf\xe9\n")
     with pytest.raises(InputError, match="save it as UTF-8"):
         read_words(tmp_path / "w")
+
+
+def test_topics_written_as_documents_or_with_a_filler_for_each_title(write):
+    assert read_queries(write("q", "<DOC>\n<DOCNO> 1 </DOCNO>\n\n wing lift\n</DOC>\n")) == {"1": "wing lift"}
+    topics = write("q", "".join(f"<top>\n<num> {n}\n<title> blank\n<desc> D{n}\n</top>\n" for n in (1, 2)))
+    with pytest.raises(InputError, match=r"every query is 'blank'; .*--field: desc"):
+        read_queries(topics)

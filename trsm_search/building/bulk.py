@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from whoosh import formats
-from whoosh.fields import STORED, FieldType
+from whoosh.fields import NUMERIC, FieldType
 from whoosh.index import Index, LockError
 from whoosh.reading import SegmentReader
 from whoosh.system import pack_uint
@@ -21,7 +21,7 @@ from whoosh.writing import MERGE_SMALL, SegmentWriter
 
 from trsm_search.errors import InputError
 from trsm_search.progress import Progress
-from trsm_search.sources.outlines import OUTLINE
+from trsm_search.whoosh.column_fields import LONGEST_VALUE
 from trsm_search.whoosh.internals import UndoneByHand
 
 #: Field, term, document number, weight and encoded value.
@@ -38,15 +38,19 @@ class _Field:
     def __init__(self, name: str, field: FieldType) -> None:
         self.name, self._field = name, field
         self._is_prose = isinstance(field.format, formats.Positions)
+        self._is_numeric = isinstance(field, NUMERIC)
+        self._codec = "latin-1" if self._is_numeric else "utf-8"  # Either sorts as its bytes do.
         self._numbers: dict[str, int] = {}
         self._analysed = lru_cache(maxsize=500_000)(self._analyse)
         self.words = array("I")
         self._starts = array("q")
 
-    def add(self, value: str | list[str] | None) -> int:
-        """Take the next document's value, and return its length."""
-        self._starts.append(len(self.words))
-        if isinstance(value, str) and self._is_prose:
+    def add(self, docnum: int, value: Any) -> int:
+        """Take the value of a document that comes after all those before, and return its length."""
+        self._starts.extend(repeat(len(self.words), docnum + 1 - len(self._starts)))
+        if self._is_numeric:
+            self.words.extend(self._number(term.decode(self._codec)) for term, *_ in self._field.index(value))
+        elif isinstance(value, str) and self._is_prose:
             terms = b"".join(map(self._analysed, value.split()))
             # A title such as "If" is all stop words. In capitals they count as names, and so can be found.
             self.words.frombytes(terms or b"".join(map(self._analysed, value.upper().split())))
@@ -63,7 +67,7 @@ class _Field:
     def slices(self, advance: Callable[[int], None]) -> Iterator[Iterable[Posting]]:
         """All postings, by term and then by document. This renumbers `words`, so it can be called only once."""
         self._analysed.cache_clear()
-        terms = sorted(self._numbers)  # Code points sort as their UTF-8 does.
+        terms = sorted(self._numbers)
         ranks = np.empty(len(terms), np.uint32)
         ranks[[self._numbers[term] for term in terms]] = np.arange(len(terms))
         words = np.frombuffer(self.words, np.uint32)
@@ -74,7 +78,7 @@ class _Field:
             block[:] = ranks[block]
             counts += np.bincount(block, minlength=len(terms))
 
-        encoded = [term.encode() for term in terms]
+        encoded = [term.encode(self._codec) for term in terms]
         cuts = np.searchsorted(np.cumsum(counts), np.arange(0, len(words), size), side="right").tolist()
         for low, high in pairwise(dict.fromkeys([*cuts, len(terms)])):
             places = np.flatnonzero((words >= low) & (words < high))
@@ -112,19 +116,21 @@ class BulkWriter(UndoneByHand, SegmentWriter):
             super().__init__(index, timeout=1.0)
         except LockError:
             raise InputError(index.storage.folder, "another program is writing to this index; try again.") from None
-        if OUTLINE not in self.schema:  # the index is from an earlier release
-            self.add_field(OUTLINE, STORED())
-        self._types = dict(self.schema.items())
-        self._fields = {name: _Field(name, field) for name, field in self._types.items() if field.indexed}
+        self._fields: dict[str, _Field] = {}
 
-    def add(self, stored: dict[str, Any]) -> None:
-        """Add a document whose values are all stored: text for prose and ids, a list for labels."""
+    def add(self, values: dict[str, Any]) -> None:
+        """Add a document: text for prose and ids, and a list for labels, numbers and dates."""
         self.perdocwriter.start_doc(self.docnum)
-        for name, field in self._types.items():
-            value = stored.get(name)
-            length = self._fields[name].add(value) if field.indexed else 0
-            if value is not None:
-                self.perdocwriter.add_field(name, field, value, length if field.scorable else 0)
+        for name, value in values.items():
+            field, length = self.schema[name], 0
+            if field.indexed:
+                if name not in self._fields:
+                    self._fields[name] = _Field(name, field)
+                length = self._fields[name].add(self.docnum, value)
+            self.perdocwriter.add_field(name, field, value if field.stored else None, length if field.scorable else 0)
+            if field.column_type:
+                sort_value = value[:LONGEST_VALUE] if isinstance(value, str) else value
+                self.perdocwriter.add_column_value(name, field.column_type, field.to_column_value(sort_value))
         self.perdocwriter.finish_doc()
         self.docnum += 1
         self.note_added()

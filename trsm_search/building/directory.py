@@ -2,19 +2,21 @@
 
 import inspect
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from whoosh.fields import Schema
 from whoosh.filedb.filestore import FileStorage
 from whoosh.index import EmptyIndexError, Index
 
 from trsm_search.analyzers import analyzer, language_code
 from trsm_search.building.reading_options import BySource
+from trsm_search.building.writing import document_schema
 from trsm_search.errors import InputError, OptionError, TrsmError
+from trsm_search.sources.columns import USUAL_NAMES
 from trsm_search.storage.folder import Folder
+from trsm_search.whoosh.column_fields import EXTRA
 
 MARKER = "trsm-index.json"
 _DRAFTS = f"{MARKER}.*.tmp"
@@ -89,7 +91,7 @@ class IndexDirectory:
         if isinstance(error, OSError):
             raise self._unwritable(error) from error
 
-    def open(self, make_schema: Callable[[], Schema]) -> Index:
+    def open(self) -> Index:
         """The index, created unless a run has committed to it. One that was killed before then counts for nothing."""
         remembered, sources, names = _remembered(self.path)
         if remembered and (index := self._committed()):
@@ -100,11 +102,14 @@ class IndexDirectory:
                         f"this index was built with another {name}{was}; to change it, index into a new directory."
                     )
                     raise InputError(self.path, problem)
+            if not {*USUAL_NAMES, EXTRA} <= set(index.schema.names()):
+                problem = "another program has changed this index's fields; index into a new directory."
+                raise InputError(self.path, problem)
             self.analysis, self.sources, self.names = remembered, sources, names
             return index
 
         self.is_new = True
-        schema = make_schema()
+        schema = document_schema(analyzer(**self.analysis))
         self.remember({}, {})
         return self._storage.create_index(schema)
 

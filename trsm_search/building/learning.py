@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from trsm_search.building.indexing import TEXT_FIELDS, Indexed
+from trsm_search.building.writing import TEXT_FIELDS, Indexed
 from trsm_search.model.settings import Settings
 from trsm_search.progress import Progress
 from trsm_search.storage.config import UserConfigFile
+from trsm_search.whoosh.column_fields import TAGS
 from trsm_search.whoosh.index import Index, augment
 
 
@@ -21,9 +22,12 @@ def learn_if_due(built: Indexed, learning: dict[str, Any], config: Path | None, 
     """The index if a model was learned, or None if updating the one that it has was enough."""
     ix = Index(built.index, config=config)
     state = "not augmented" if built.created else ix.status.state
-    if state in ("ready", "behind") and not learning and not config:
+    chosen_before = state != "not augmented" or (config and "fields" in (UserConfigFile(config).load().settings or ()))
+    # Unless the owner has chosen other fields, the first tags must join the model, or no plain word would find them.
+    lacks_tags = built.gained_tags and not built.created and not config and ix.info().get("fields") == list(TEXT_FIELDS)
+    if state in ("ready", "behind") and not learning and not config and not lacks_tags:
         ix.update(progress=progress)
         if ix.status.state == "ready":
             return None
-    chosen_before = state != "not augmented" or (config and "fields" in (UserConfigFile(config).load().settings or ()))
-    return augment(ix, fields=None if chosen_before else TEXT_FIELDS, progress=progress, **learning)
+    fields = [*TEXT_FIELDS, TAGS] if TAGS in ix.schema else TEXT_FIELDS
+    return augment(ix, fields=None if chosen_before and not lacks_tags else fields, progress=progress, **learning)

@@ -7,14 +7,14 @@ from typing import Any
 
 from trsm_search.errors import InputError
 from trsm_search.sources.files import StrPath
-from trsm_search.sources.folders import name_sources, namesakes
+from trsm_search.sources.folders import as_paths, name_sources, namesakes
 
 #: By the path from the index directory to a source, which holds when the two are moved together.
 BySource = dict[str, dict[str, Any]]
 
 # The options of `read_documents` that decide what a document holds.
 _REMEMBERED = (
-    *("format", "encoding", "label_separator", "keep_quotes"),
+    *("format", "encoding", "label_separator", "keep_quotes", "include", "exclude"),
     *("id_column", "title_column", "text_columns", "topics_column", "keywords_column"),
 )
 
@@ -39,6 +39,8 @@ def recall(
         value = given.get(name)
         if value is None or value == ():
             value = _agreed(earlier, name)
+        elif name in ("include", "exclude"):
+            value = [os.fspath(pattern) for pattern in as_paths(value) if pattern]
         elif not isinstance(value, str) and isinstance(value, Iterable):
             value = list(filter(None, value))
         if value:

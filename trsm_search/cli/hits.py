@@ -1,5 +1,7 @@
 """Search results, for a terminal and as JSON."""
 
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 from rich.console import Console
@@ -9,9 +11,11 @@ from rich.text import Text
 from trsm_search.cli.console import plain
 from trsm_search.corpus.excerpts import Piece, title_of, unmarked
 from trsm_search.whoosh.previews import TITLE_CHARACTERS, Marker, remarks, summary
+from trsm_search.whoosh.rows import other_columns, values_of
 
 STYLES = {"": "", "typed": "bold yellow", "added": "underline cyan"}
 SHOWN_REASONS = 6
+SHOWN_VALUES = 15
 
 
 def as_record(results: Any, explain: bool) -> dict[str, Any]:
@@ -28,7 +32,9 @@ def as_record(results: Any, explain: bool) -> dict[str, Any]:
     }
 
 
-def print_results(out: Console, results: Any, explain: bool) -> None:
+def print_results(out: Console, results: Any, explain: bool, fields: Sequence[str] = ()) -> None:
+    """Each hit shows its values in those of `fields` that are not its id or its prose."""
+    shown = [name for name in dict.fromkeys(fields) if name and name not in ("id", *results.searcher.text_fields)]
     out.print(Text(summary(results), "bold"))
     for remark in remarks(results):
         out.print(Text(plain(remark), "yellow"))
@@ -52,8 +58,27 @@ def print_results(out: Console, results: Any, explain: bool) -> None:
         title = marked(preview.title, "bold")
         if section and section not in title.plain:
             title.append(f"{' > ' if title else ''}{plain(section[:TITLE_CHARACTERS])}", "bold")
-        for line in filter(None, (title, marked(preview.snippet), Text(plain(why), "dim"))):
+        values = [f"{name}: {', '.join(map(str, its))[:80]}" for name, its in values_of(hit, shown).items() if its]
+        for line in filter(
+            None, (title, Text(plain("; ".join(values))), marked(preview.snippet), Text(plain(why), "dim"))
+        ):
             print_indented(out, line, 4)
+
+
+def facet_records(facets: dict[str, dict[Any, int]]) -> dict[str, Any]:
+    """Lists, since the keys of JSON cannot be numbers."""
+    listed = {name: [{"value": value, "count": n} for value, n in counts.items()] for name, counts in facets.items()}
+    return {"facets": listed} if listed else {}
+
+
+def print_facets(out: Console, facets: dict[str, dict[Any, int]]) -> None:
+    for name, counts in facets.items():
+        out.print()
+        out.print(Text(plain(name), "bold"))
+        for value, count in islice(counts.items(), SHOWN_VALUES):
+            out.print(Text(f"{count:>7,}  {plain(value)[:TITLE_CHARACTERS]}"))
+        if len(counts) > SHOWN_VALUES:
+            out.print(Text(f"{'':>9}and {len(counts) - SHOWN_VALUES:,} more; --json lists them all", "dim"))
 
 
 def print_indented(out: Console, line: Text, indent: int) -> None:
@@ -79,5 +104,6 @@ def _hit_record(hit: Any, marker: Marker, explain: bool) -> dict[str, Any]:
         "snippet": unmarked(preview.snippet),
         "heading": preview.passage.heading,
         "anchor": preview.passage.anchor,
+        "columns": other_columns(hit),
     }
     return record | {"matched": preview.matched, "added": preview.added} if explain else record

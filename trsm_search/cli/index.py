@@ -14,8 +14,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 # Named as `read_documents`'s arguments are. One that is left out keeps the value that the sources last had.
 _reading_options = stacked(
+    click.option("--include", metavar="GLOB", multiple=True, help="In folders, read only these files; repeatable."),
+    click.option("--exclude", metavar="GLOB", multiple=True, help="Files and folders to pass over; repeatable."),
     click.option(
-        "--format", metavar="NAME", help="text, markdown, html, json, jsonl, csv, tsv, mbox, eml, trec, smart."
+        "--format",
+        metavar="NAME",
+        help="text, markdown, rst, ipynb, html, xml, json, jsonl, csv, tsv, mbox, eml, trec or smart.",
     ),
     click.option("--encoding", metavar="NAME", help="Of files that declare none.  [default: utf-8]"),
     click.option("--id-column", metavar="NAME", help="The column of ids."),
@@ -62,7 +66,7 @@ def command(directory: Path, sources: tuple[Path, ...], config: Path | None, **o
     """Build a Whoosh index from files and folders, and augment it.
 
     Run again, it adds new documents and replaces changed ones, by id, and reads each source with the options that
-    it last had. Bad input leaves the index as it was.
+    it last had. Bad input leaves the index as it was. PDF and office files need trsm-search[documents].
 
     \b
     trsm-search index my-index notes/ archive.mbox.gz articles.csv

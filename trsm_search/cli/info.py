@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 @with_index(strict=False)
 @json_option
 def command(ix: "Index", as_json: bool) -> None:
-    """Show the model's status, settings and size, and how far the documents have drifted from it.
+    """Show the columns' types, the model's status, settings and size, and how far the documents have drifted.
 
     \b
     trsm-search info indexdir
@@ -25,7 +25,8 @@ def command(ix: "Index", as_json: bool) -> None:
         print_json(info)
     else:
         for name, value in info.items():
-            click.echo(f"{name.replace('_', ' '):<16}{plain(_shown(value))}")
+            lines = [f"{key}: {each}" for key, each in value.items()] if isinstance(value, dict) else [_shown(value)]
+            click.echo(f"{name.replace('_', ' '):<16}" + f"\n{'':<16}".join(map(plain, lines)))
     if (status := ix.status).state in ("damaged", "too new"):
         raise click.ClickException(plain(status.partition(": ")[2]))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from trsm_search.corpus.source import Token
 from trsm_search.corpus.weighting import K1
-from trsm_search.sources.outlines import DEFINED, Heading
+from trsm_search.sources.outlines import DEFINED, PAGE, Heading
 
 PASSAGE_CHARACTERS = 1200
 WINDOW_CHARACTERS = 400
@@ -46,6 +46,8 @@ def best_passage(text: str, headings: list[Heading], tokens: list[Token], idfs: 
     # A heading with no anchor of its own is reached by that of the last one before it.
     earlier = [each for each in page.sections[: section + 1] if each and each.anchor]
     anchor = heading and (heading.anchor or (earlier[-1].anchor if earlier else None))
+    if heading and heading.level == PAGE:  # a page goes on under the last heading before it
+        heading = next((each for each in page.sections[section::-1] if each and each.level != PAGE), None)
     return Passage(text[start:stop].rstrip(), heading and text[heading.start : heading.stop], anchor, start, stop)
 
 

@@ -4,12 +4,14 @@ import html
 import re
 from collections.abc import Iterator
 
+from trsm_search.sources.columns import BadRecordError
 from trsm_search.sources.files import Record, SourceFile
 from trsm_search.sources.htmltext import html_page
 
-_TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*+)[^<>]*>")
+TAG = re.compile(r"<(/?)([A-Za-z][\w:.-]*+)[^<>]*>")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.S)
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_HUGE_REFERENCE = re.compile(r"&#\d{100,};?")  # Python raises on a number of thousands of digits
 _ATTRIBUTE_ID = re.compile(r"""\s(?:id|docno|number|num)\s*=\s*["']?([^"'\s>]+)""", re.I)
 _TITLES = ("title", "headline", "head", "hl", "ti", "doctitle")
 _BODIES = ("lp", "leadpara", "summary", "abstract", "text", "body", "content", "supplem")
@@ -26,26 +28,34 @@ def without_zeros(name: str) -> str:
 def trec_documents(file: SourceFile) -> Iterator[Record]:
     for line, tag, body in _elements(file, "doc"):
         fields, loose = _children(body)
-        texts = [_plain(fields.pop(name)) for name in _BODIES if name in fields]
+        texts = [untagged(fields.pop(name)) for name in _BODIES if name in fields]
         if "html" in fields:  # a crawled page
-            page = html_page(fields.pop("html"))
+            try:
+                page = html_page(fields.pop("html"))
+            except BadRecordError as error:
+                file.bad(str(error), line)
+                continue
             fields.setdefault("title", html.escape(page["title"]))
             texts.append(page["text"])
-        record = {name: _plain(value) for name, value in fields.items() if name != "dochdr"}
+        record = {name: untagged(value) for name, value in fields.items() if name != "dochdr"}
         named = _ATTRIBUTE_ID.search(tag)
         name = record.pop("docno", None) or (named and named[1]) or record.pop("docid", None) or record.get("id")
         title = " ".join(record.pop(each, "") for each in _TITLES)
         # Where nothing is marked as the text, all of it is, inside other elements or not.
-        texts = [*texts, _plain(loose)] if texts else [_plain(loose), *record.values()]
+        texts = [*texts, untagged(loose)] if texts else [untagged(loose), *record.values()]
         yield line, record | {"id": name, "title": title, "text": texts}
 
 
 def trec_topics(file: SourceFile) -> Iterator[Record]:
+    if not re.search(r"<top(?:ic)?[\s>]", file.head, re.I):  # Some collections write their queries as documents.
+        for line, record in trec_documents(file):
+            yield line, record | {"text": "\n".join(record["text"]).strip() or record["title"]}
+        return
     for line, tag, body in _elements(file, "top|topic"):
         # Topics seldom close their tags, so a field runs to the next tag.
-        parts = _TAG.split(_uncommented(body))
+        parts = TAG.split(uncommented(body))
         record = {
-            name.lower(): _TOPIC_LABEL.sub("", _plain(text))
+            name.lower(): _TOPIC_LABEL.sub("", untagged(text))
             for closing, name, text in zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
             if not closing
         }
@@ -107,8 +117,8 @@ def _elements(file: SourceFile, names: str) -> Iterator[tuple[int, str, str]]:
 
 def _children(body: str) -> tuple[dict[str, str], str]:
     """The outermost elements' content by name, and the text between them. An unclosed one ends at the next tag."""
-    body = _uncommented(body)
-    tags = list(_TAG.finditer(body))
+    body = uncommented(body)
+    tags = list(TAG.finditer(body))
     closers: dict[int, int] = {}
     nearest: dict[str, int] = {}
     for index in reversed(range(len(tags))):
@@ -135,9 +145,9 @@ def _children(body: str) -> tuple[dict[str, str], str]:
     return {name: "\n".join(parts) for name, parts in fields.items()}, "\n".join([*loose, body[at:]])
 
 
-def _uncommented(markup: str) -> str:
+def uncommented(markup: str) -> str:
     return _COMMENT.sub(" ", _CDATA.sub(lambda section: html.escape(section[1]), markup))
 
 
-def _plain(markup: str) -> str:
-    return html.unescape(_TAG.sub(" ", markup)).strip()
+def untagged(markup: str) -> str:
+    return html.unescape(_HUGE_REFERENCE.sub(" ", TAG.sub(" ", markup))).strip()

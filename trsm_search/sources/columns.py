@@ -1,11 +1,26 @@
 """Find a record's columns by their usual names, and turn their values into text."""
 
 import ast
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from datetime import date, datetime, time
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
+
+DEEPEST = 100
+TOO_DEEP = f"the record is nested more than {DEEPEST} levels deep."
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+USUAL_NAMES = {
+    "id": "id _id docid docno documentid identifier uid uuid pid pmid articleid messageid",
+    "title": "title headline subject heading name judul",
+    "text": "text body content contents fulltext abstract summary description article passage message isi teks",
+    "topics": "topics topic categories category labels label tags tag subjects topik kategori",
+    "keywords": "keywords keyword keyphrases katakunci",
+}
 
 
 class BadRecordError(ValueError):
@@ -42,6 +57,43 @@ class Columns:
             role: list(dict.fromkeys(name for each in wanted for name in matches(each)))
             for role, wanted in self.roles.items()
         }
+
+
+def as_plain(value: Any, depth: int = DEEPEST) -> Any:
+    """A value as JSON could hold it. Half a character, such as a cut emoji, is replaced: no encoding can write one."""
+    if isinstance(value, str):
+        return str(value) if value.isascii() else _SURROGATE.sub("\ufffd", value)
+    if value is None or type(value) in (int, bool):
+        return value
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, date | time):
+        text = value.isoformat()
+        return None if text == "NaT" else text.removesuffix("T00:00:00") if isinstance(value, datetime) else text
+    if not depth:
+        raise BadRecordError(TOO_DEEP)
+    if isinstance(value, Mapping):
+        return {as_plain(str(key)): as_plain(item, depth - 1) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        items = sorted(value, key=str) if isinstance(value, set | frozenset) else value
+        return [as_plain(item, depth - 1) for item in items]
+    if hasattr(value, "tolist"):  # numpy's numbers and arrays
+        return as_plain(value.astype("M8[us]").tolist() if value.dtype.kind == "M" else value.tolist(), depth - 1)
+    if isinstance(value, bytes):
+        raise BadRecordError("a value is bytes; decode it, or leave its column out.")
+    return None if str(value) == "<NA>" else as_plain(str(value))  # pandas has an object of its own for "missing"
+
+
+def prose_columns(records: Sequence[Mapping[str, Any]], *, or_longest: bool) -> list[str]:
+    """The columns that hold sentences. If there are none, `or_longest` takes the one with the most words."""
+    counts: dict[str, list[int]] = {}
+    for record in records:
+        for name, value in record.items():
+            if isinstance(value, str) and re.search(r"[^\W\d_]{2}", value):
+                counts.setdefault(name, []).append(len(value.split()))
+    means = {name: sum(words) / len(words) for name, words in counts.items()}
+    prose = [name for name, mean in means.items() if mean >= 4]
+    return [max(means, key=means.__getitem__)] if or_longest and means and not prose else prose
 
 
 def as_text(value: Any) -> str:

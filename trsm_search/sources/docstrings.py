@@ -10,7 +10,7 @@ from pathlib import Path
 
 from trsm_search.errors import OptionError
 from trsm_search.progress import Progress, silent
-from trsm_search.sources.documents import Document
+from trsm_search.sources.records import Document
 
 PACKAGES = ("scipy", "numpy", "networkx")
 FEWEST_WORDS = 15

@@ -1,54 +1,37 @@
 """Documents from files and folders, as a stream."""
 
-import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from os import PathLike
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from trsm_search.errors import InputError, OptionError
-from trsm_search.sources import classic
-from trsm_search.sources.columns import BadRecordError, Columns, as_id, as_labels, as_text
-from trsm_search.sources.files import Record, Report, SourceFile, StrPath, check_encoding, fail, open_source
-from trsm_search.sources.folders import Listed, list_files
-from trsm_search.sources.formats import format_of
+from trsm_search.errors import InputError, OptionError, UnreadableError, located
+from trsm_search.sources import classic, formats
+from trsm_search.sources.columns import BadRecordError
+from trsm_search.sources.files import Place, Record, Report, SourceFile, StrPath, check_encoding, log_note, open_source
+from trsm_search.sources.folders import Listed, Selection, as_paths, list_files
 from trsm_search.sources.htmltext import html_page
 from trsm_search.sources.jsonfiles import json_records
-from trsm_search.sources.mail import mail_records
-from trsm_search.sources.markdown import markdown_page
-from trsm_search.sources.outlines import HEADINGS, LINKS, Heading
+from trsm_search.sources.mail import ATTACHED, mail_records
+from trsm_search.sources.mime import Attachment
+from trsm_search.sources.office import OfficeFile
+from trsm_search.sources.pages import PAGE_READERS, read_page
+from trsm_search.sources.records import ROLE_OPTIONS, Document, RecordReader, named_columns
+from trsm_search.sources.sites import is_index_page
 from trsm_search.sources.tables import table_records
+from trsm_search.sources.workbooks import header_row, sheet_records
+from trsm_search.sources.xmlfiles import xml_records
 
-FORMATS = ("text", "markdown", "html", "json", "jsonl", "csv", "tsv", "mbox", "eml", "trec", "smart")
-_TABULAR = ("json", "jsonl", "csv", "tsv")
-_WHOLE_FILE = ("text", "markdown", "html", "eml")
+#: The formats of text. PDF and office files are told by their contents.
+FORMATS = (
+    *("text", "markdown", "rst", "ipynb", "html", "xml"),
+    *("json", "jsonl", "csv", "tsv", "mbox", "eml", "trec", "smart"),
+)
+_SHARED_WITH_ATTACHMENTS = ("from", "to", "cc", "date", "subject")
+_UNREAD_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".ics", ".vcf", ".asc", ".sig")
 
-_USUAL_NAMES = {
-    "id": "id _id docid docno documentid identifier uid uuid pid pmid articleid messageid",
-    "title": "title headline subject heading name judul",
-    "text": "text body content contents fulltext abstract summary description article passage message isi teks",
-    "topics": "topics topic categories category labels label tags tag subjects topik kategori",
-    "keywords": "keywords keyword keyphrases katakunci",
-}
-_USUAL = Columns(**_USUAL_NAMES)
-# Front matter describes a page: the page's id stays its path, and its text stays its body.
-_PAGE = Columns(**_USUAL_NAMES | {"id": (), "text": "text"})
-
-
-@dataclass(frozen=True, slots=True)
-class Document:
-    """A document, with the columns that have no other place in `extra`."""
-
-    id: str
-    title: str = ""
-    text: str = ""
-    topics: tuple[str, ...] = ()
-    keywords: tuple[str, ...] = ()
-    extra: dict[str, Any] = field(default_factory=dict)
-    headings: tuple[Heading, ...] = field(default=(), compare=False)
-    links: tuple[tuple[str, str], ...] = field(default=(), compare=False)  # each has an address and a text
+_Found = Iterator[tuple[Place, Document]]
 
 
 def read_documents(
@@ -65,33 +48,34 @@ def read_documents(
     keep_quotes: bool = False,
     skip_bad: bool = False,
     on_skip: Report | None = None,
-    exclude: StrPath | None = None,
+    include: str | Sequence[str] = (),
+    exclude: StrPath | Sequence[StrPath] | None = None,
     names: Mapping[Path, Path] | None = None,
 ) -> Iterator[Document]:
     """Read files and folders. A bad record or a repeated id raises InputError, which names the file and line.
 
     Args:
         paths: Files, gzipped or not, and folders.
-        format: One of FORMATS, for every file. By default each file's name and beginning tell.
+        format: One of FORMATS, for every file of text. By default each file's name and beginning tell.
         encoding: The encoding of files that declare none. UTF-8 by default.
-        id_column, title_column, text_columns, topics_column, keywords_column: Columns of JSON, CSV and TSV files,
+        id_column, title_column, text_columns, topics_column, keywords_column: Columns of tables, JSON and XML,
             in place of the usual names.
         label_separator: What separates the topics or keywords in one cell.
         keep_quotes: Keep the quoted replies and signatures of mail.
         skip_bad: Pass bad records and files to `on_skip`, and go on.
-        on_skip: Told of everything left out, such as a binary file in a folder. By default, a warning is logged.
-        exclude: A folder not to enter.
+        on_skip: Told of everything left out, such as a scanned PDF in a folder. By default, a warning is logged.
+        include: Patterns such as "*.md" or "guide/*". In folders, only the files that match one are read.
+        exclude: Patterns of files and folders to pass over, or folders not to enter.
         names: What the ids of earlier sources start with, by their real paths. Other sources get other names.
     """
     if format is not None and format not in FORMATS:
         raise OptionError("format", f"one of {', '.join(FORMATS)}", format)
     check_encoding(encoding)
-    chosen = {"id": id_column, "title": title_column, "text": text_columns}
-    chosen |= {"topics": topics_column, "keywords": keywords_column}
-    named = {role: [names] if isinstance(names, str) else list(names) for role, names in chosen.items() if names}
-    on_note = on_skip or logging.getLogger("trsm_search").warning
-    reader = _Reader(format, encoding, named, label_separator, keep_quotes, on_note if skip_bad else fail, on_note)
-    return reader.documents([paths] if isinstance(paths, str | PathLike) else paths, exclude, names or {})
+    chosen = id_column, title_column, text_columns, topics_column, keywords_column
+    named = named_columns(dict(zip(ROLE_OPTIONS.values(), chosen, strict=True)))
+    on_note = on_skip or log_note
+    reader = _Reader(format, encoding, named, label_separator, keep_quotes, skip_bad, on_note)
+    return reader.documents(as_paths(paths), Selection(include, exclude), names or {})
 
 
 @dataclass
@@ -101,107 +85,168 @@ class _Reader:
     named: dict[str, list[str]]
     label_separator: str | None
     keep_quotes: bool
-    on_bad: Report
+    skip_bad: bool
     on_note: Report
 
     def __post_init__(self) -> None:
-        self.columns = Columns(**_USUAL_NAMES | self.named)
+        self.rows = RecordReader(self.named, self.label_separator)
+        self.fixed = RecordReader({}, self.label_separator)  # for formats whose columns we name ourselves
+        # Front matter describes a page: the page's id stays its path, and its text stays its body.
+        self.pages = RecordReader({"id": (), "text": ["text"]}, self.label_separator)
         self.message_ids: Counter[str] = Counter()
 
-    def documents(
-        self, paths: Iterable[StrPath], exclude: StrPath | None, names: Mapping[Path, Path]
-    ) -> Iterator[Document]:
-        seen: dict[str, tuple[Path, int]] = {}
-        for listed in list_files(paths, exclude, self.on_bad, self.on_note, names):
+    def documents(self, paths: list[StrPath], selection: Selection, names: Mapping[Path, Path]) -> Iterator[Document]:
+        try:
+            yield from self._distinct(list_files(paths, selection, self._on_bad, self.on_note, names))
+        except InputError as error:
+            if Path(error.path) in map(Path, paths) and (len(paths) == 1 or not Path(error.path).exists()):
+                raise
+            advice = "Pass --skip-bad to go on without what cannot be read, or --exclude the file."
+            raise InputError(error.path, f"{error.problem} {advice}", error.line) from error
+
+    def _on_bad(self, error: InputError) -> None:
+        if not self.skip_bad:
+            raise error
+        self.on_note(error)
+
+    def _distinct(self, files: Iterable[Listed]) -> Iterator[Document]:
+        seen: dict[str, tuple[Path, Place]] = {}
+        for listed in files:
             try:
-                for line, document in self._read(listed):
+                for place, document in self._read(listed):
                     if document.id in seen:
                         path, first = seen[document.id]
-                        problem = f"the id {document.id!r} is repeated; it was first used in {path}, line {first}."
-                        self.on_bad(InputError(listed.path, problem, line))
+                        problem = f"the id {document.id!r} is repeated; it was first used in {located(path, first)}."
+                        self._on_bad(InputError(listed.path, problem, place))
                     else:
-                        seen[document.id] = listed.path, line
+                        seen[document.id] = listed.path, place
                         yield document
+            except UnreadableError as error:
+                error.ids_start = "" if formats.has_own_ids(listed.name) else listed.name
+                (self.on_note if listed.in_folder else self._on_bad)(error)
             except InputError as error:
-                self.on_bad(error)
+                self._on_bad(error)
 
-    def _read(self, listed: Listed) -> Iterator[tuple[int, Document]]:
-        with open_source(listed.path, self.encoding, self.on_bad, self.on_note) as file:
-            if file.is_binary and listed.in_folder:
-                file.note("this is a binary file, and was left out.")
-            elif file.is_binary:
-                raise file.error("this is a binary file, or holds a NUL byte; save it as UTF-8 text or CSV.")
-            elif not file.head or (file.head.isspace() and len(file.head) < 1000):
+    def _read(self, listed: Listed) -> _Found:
+        with open_source(listed.path, self.encoding, self._on_bad, self.on_note) as file:
+            if not file.head or (file.head.isspace() and len(file.head) < 1000):
                 file.note("this file is empty.")
-            else:
-                yield from self._documents(file, listed.name)
+                return
+            is_empty = True
+            for found in self._documents(file, listed):
+                is_empty = False
+                yield found
+            if is_empty and not file.is_reported:
+                file.note("no documents were found in this file.")
 
-    def _documents(self, file: SourceFile, name: str) -> Iterator[tuple[int, Document]]:
-        format = self.format or format_of(file)
-        tabular = format in _TABULAR
-        columns = self.columns if tabular else _PAGE if format == "markdown" else _USUAL
-        # A column that no record has is a misspelt option, or text that would never be found.
-        missing = {"text", *self.named} if tabular else set()
-        has_ids = None
-        record: dict[str, Any] = {}
-        for number, (line, record) in enumerate(self._records(file, format), 1):
-            found = columns.find(record)
-            missing = {role for role in missing if not found[role]}
-            if missing and (format in ("csv", "tsv") or (number == 1 and not found["text"] + found["title"])):
-                raise file.error(self._lacks(missing, record), line)
-            has_ids = bool(found["id"]) if has_ids is None else has_ids
-            try:
-                if tabular and has_ids and not found["id"]:
-                    raise BadRecordError("this record has no id, unlike the first.")
-                fallback = name if format in _WHOLE_FILE else f"{name}#{number}"
-                yield line, self._document(record, columns, fallback)
-            except BadRecordError as error:
-                file.bad(str(error), line)
-        if has_ids is None:
-            file.note("no documents were found in this file.")
-        elif missing:
-            raise file.error(self._lacks(missing, record))
-
-    def _records(self, file: SourceFile, format: str) -> Iterable[Record]:
+    def _documents(self, file: SourceFile, listed: Listed) -> _Found:
+        name, columns = listed.name, self.rows.columns
+        in_maildir = listed.path.parent.name in ("cur", "new") and formats.starts_with_header(file)
+        format = formats.binary_format(file) or self.format or ("eml" if in_maildir else formats.format_of(file))
         match format:
             case "json" | "jsonl":
-                return json_records(file, self.columns, by_line=format == "jsonl")
+                yield from self._table(file, name, json_records(file, columns, by_line=format == "jsonl"))
             case "csv" | "tsv":
-                return table_records(file, self.columns, headless=("id", "text"))
+                yield from self._table(file, name, table_records(file, columns, ("id", "text")), has_header=True)
             case "mbox" | "eml":
-                return mail_records(file, self.message_ids, mbox=format == "mbox", keep_quotes=self.keep_quotes)
-            case "trec":
-                return classic.trec_documents(file)
-            case "smart":
-                return classic.smart_records(file)
-            case "markdown":
-                return [(1, markdown_page(file.text()))]
-            case "html":
-                return [(1, html_page(file.text()))]
-        return [(1, {"text": file.text()})]
+                yield from self._mail(file, name, is_mbox=format == "mbox")
+            case "trec" | "smart":
+                records = classic.trec_documents(file) if format == "trec" else classic.smart_records(file)
+                for number, (line, record) in enumerate(records, 1):
+                    yield from _made(file, line, self.fixed.document, record, f"{name}#{number}")
+            case "office":
+                yield from self._office(file, name)
+            case "xml":
+                source = file.text()
+                if items := xml_records(file, source, columns):
+                    yield from self._table(file, name, items)
+                else:
+                    yield from _made(file, None, self.pages.page, html_page(source), name)
+            case _:
+                if format == "text" and not self.format:
+                    formats.check_is_prose(file)
+                page = read_page(file, format)
+                if format == "html" and listed.in_folder and is_index_page(page):
+                    file.note("this page is an index of other pages, and was left out; name it as a source to keep it.")
+                else:
+                    yield from _made(file, None, self.pages.page, page, name)
 
-    def _document(self, record: dict[str, Any], columns: Columns, fallback_id: str) -> Document:
-        headings, links = (record.pop(key, ()) if columns is not self.columns else () for key in (HEADINGS, LINKS))
-        found = columns.find(record)
-        if not found["text"] and not found["title"]:
-            raise BadRecordError(self._lacks({"text"}, record))
-        used = {role: names[0] for role, names in found.items() if names}
-        title = used.get("title") if used.get("title") not in found["text"] else None
-        taken = {*used.values(), *found["text"]}
-        text = as_text([record[name] for name in found["text"]])
-        return Document(
-            id=as_id(record[used["id"]] if "id" in used else fallback_id),
-            title=" ".join(as_text(record[title]).split()) if title else "",
-            text=text,
-            links=tuple(links),
-            headings=tuple(headings) if headings and record["text"].startswith(text) else (),
-            topics=as_labels(record[used["topics"]], self.label_separator) if "topics" in used else (),
-            keywords=as_labels(record[used["keywords"]], self.label_separator) if "keywords" in used else (),
-            extra={name: value for name, value in record.items() if name not in taken and value not in ("", None)},
-        )
+    def _table(self, file: SourceFile, name: str, records: Iterable[Record], *, has_header: bool = False) -> _Found:
+        # A column that no record has is a misspelt option, or text that would never be found.
+        missing = {"text", *self.named}
+        has_ids = None
+        record: dict[str, Any] = {}
+        for number, (place, record) in enumerate(records, 1):
+            found = self.rows.columns.find(record)
+            missing = {role for role in missing if not found[role]}
+            if missing and (has_header or (number == 1 and not found["text"] + found["title"])):
+                raise file.error(self.rows.lacks(missing, record), place)
+            has_ids = bool(found["id"]) if has_ids is None else has_ids
+            if has_ids and not found["id"]:
+                file.bad("this record has no id, unlike the first.", place)
+            else:
+                yield from _made(file, place, self.rows.document, record, f"{name}#{number}")
+        if has_ids is not None and missing:
+            raise file.error(self.rows.lacks(missing, record))
 
-    def _lacks(self, roles: set[str], record: dict[str, Any]) -> str:
-        role = min(roles)
-        wanted = f"column {self.named[role][0]!r}" if role in self.named else "text column"
-        present = ", ".join(repr(name[:40]) for name in list(record)[:20]) or "no columns"
-        return f"there is no {wanted} among {present}; name one with --{role}-column."
+    def _office(self, file: SourceFile, name: str) -> _Found:
+        """Each row of a sheet that is a table of documents, and then the rest of the file as one."""
+        office, others, ids = OfficeFile(file), [], set[str]()
+        sheets = office.sheets() if office.is_workbook else []
+        for sheet in sheets:
+            header = header_row(sheet, self.rows.columns)
+            if header is None:
+                others.append(sheet)
+                continue
+            records = sheet_records(file, sheet, header, self.rows.columns)
+            found = list(self._table(file, f"{name}#{sheet.name}", records, has_header=True))
+            if not ids.isdisjoint(document.id for _, document in found):  # Each sheet may count from 1.
+                found = [(place, replace(document, id=f"{sheet.name}#{document.id}")) for place, document in found]
+            ids.update(document.id for _, document in found)
+            yield from found
+        if others:
+            listed = ", ".join(repr(sheet.name) for sheet in others)
+            file.note(f"no column of text is known in {listed}, so that is one document; --text-column splits it.")
+        if others or not sheets:
+            yield from _made(file, None, self.pages.page, office.page(others), name)
+
+    def _mail(self, file: SourceFile, name: str, *, is_mbox: bool) -> _Found:
+        records = mail_records(file, self.message_ids, mbox=is_mbox, keep_quotes=self.keep_quotes)
+        for number, (line, record) in enumerate(records, 1):
+            attachments = record.pop(ATTACHED, ())
+            for _, message in _made(file, line, self.fixed.document, record, f"{name}#{number}" if is_mbox else name):
+                yield line, message
+                yield from ((line, each) for each in self._attached(file, line, message, attachments))
+
+    def _attached(
+        self, file: SourceFile, line: Place, message: Document, attachments: Iterable[Attachment]
+    ) -> Iterator[Document]:
+        """A document for each attachment that can be read. No one can mend the others, so they never stop a run."""
+        shared = {name: message.extra[name] for name in _SHARED_WITH_ATTACHMENTS if name in message.extra}
+        names = Counter[str]()
+        for attachment in attachments:
+            if attachment.name.lower().endswith(_UNREAD_ATTACHMENTS) or not attachment.data:
+                continue
+            names[attachment.name] += 1
+            repeat = f"#{names[attachment.name]}" if names[attachment.name] > 1 else ""
+            try:
+                inner = file.attachment(*attachment)
+                format = formats.binary_format(inner) or formats.format_of(inner)
+                page = read_page(inner, format if format in PAGE_READERS else "text")
+                page |= shared | {"title": page.get("title") or attachment.name, "attached-to": message.id}
+                yield self.pages.page(page, f"{message.id}/{attachment.name}{repeat}")
+            except (InputError, BadRecordError, UnicodeError) as error:
+                problem = getattr(error, "problem", error)
+                note = UnreadableError(file.path, f"the attachment {attachment.name!r} was left out: {problem}", line)
+                note.ids_start = f"{message.id}/{attachment.name}"
+                self.on_note(note)
+
+
+def _made(
+    file: SourceFile, place: Place, make: Callable[[dict[str, Any], str], Document], record: dict[str, Any], name: str
+) -> _Found:
+    """The document of a record, or nothing if it is bad and the run goes on."""
+    try:
+        yield place, make(record, name)
+    except BadRecordError as error:
+        file.bad(str(error), place)

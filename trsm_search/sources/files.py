@@ -1,31 +1,36 @@
 """One open file: decompressed, decoded, and read as a stream within our limits."""
 
+import codecs
 import gzip
 import io
+import logging
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
-import webencodings
+from w3lib.encoding import html_body_declared_encoding, read_bom, resolve_encoding
 
-from trsm_search.errors import InputError, OptionError
+from trsm_search.errors import InputError, MissingExtraError, OptionError, UnreadableError
 
 #: The most characters in a line, a record, a message, or a file that is one document.
 LONGEST_RECORD = 32_000_000
+#: The most bytes in a PDF or an office file, and in all that it unpacks to.
+LARGEST_UNPACKED = 500_000_000
+CHUNK = 1 << 20
 _HEAD_BYTES = 1 << 16
 
 StrPath = str | PathLike[str]
 Report = Callable[[InputError], None]
-#: The line that a record starts on, and its columns.
-Record = tuple[int, dict[str, Any]]
+#: Where a record starts: its line, a place in words such as "item 3", or None if it is the whole file.
+Place = int | str | None
+#: A record's place, and its columns.
+Record = tuple[Place, dict[str, Any]]
 
-_DECLARED = re.compile(
-    rb"\s*<(?:\?xml[^>]*\sencoding|.{0,1024}?\bmeta[^>]*charset)=[\"']?(?!utf-?16)([\w-]+)", re.I | re.S
-)
 # NUL, or a byte that did not decode and was escaped as a surrogate.
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")
 _CONTROL = re.compile("[\x01-\x07\x0e-\x19]")
@@ -35,6 +40,10 @@ def fail(error: InputError) -> None:
     raise error
 
 
+def log_note(note: InputError) -> None:
+    logging.getLogger("trsm_search").warning(note)
+
+
 class SourceFile:
     """A file being read. `head` is its beginning, from which the format is told; read the rest in one way only."""
 
@@ -42,34 +51,63 @@ class SourceFile:
 
     def __init__(self, path: Path, stream: IO[bytes], encoding: str | None, on_bad: Report, on_note: Report) -> None:
         self.path, self._on_bad, self._on_note = path, on_bad, on_note
+        self.is_reported = False  # whether the user has been told anything about it
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-        start = stream.read(_HEAD_BYTES)
-        self._bytes = io.BufferedReader(_Replay(start, stream), _HEAD_BYTES)
-        declared = _DECLARED.match(start)
-        label = (declared and webencodings.lookup(declared[1].decode())) or encoding or "utf-8"
-        head, used = webencodings.decode(start, label)
-        self.head: str = re.sub("\r\n?", "\n", head)
-        self.encoding: str = used.codec_info.name
+        self.head_bytes = stream.read(_HEAD_BYTES)
+        self._bytes = io.BufferedReader(_Replay(self.head_bytes, stream), _HEAD_BYTES)
+        self.encoding = _encoding_of(self.head_bytes, encoding)
+        self.head = re.sub("\r\n?", "\n", self.head_bytes.decode(self.encoding, "replace").removeprefix("\ufeff"))
 
     @property
     def is_binary(self) -> bool:
         start = self.head[:1024]
-        return "\0" in start or start.startswith(("%PDF-", "{\\rtf")) or len(_CONTROL.findall(start)) > 20
+        return "\0" in start or start.startswith(("%PDF-", "{\\rtf", "%!PS")) or len(_CONTROL.findall(start)) > 20
 
-    def error(self, problem: str, line: int | None = None) -> InputError:
+    def error(self, problem: str, line: Place = None) -> InputError:
         return InputError(self.path, problem, line)
 
-    def bad(self, problem: str, line: int) -> None:
+    def unreadable(self, problem: str) -> UnreadableError:
+        return UnreadableError(self.path, problem)
+
+    def library(self, name: str) -> Any:
+        """A module of the [documents] extra, which this file cannot be read without."""
+        try:
+            return import_module(name)
+        except ImportError:
+            raise self.unreadable(str(MissingExtraError("reading this file", "documents"))) from None
+
+    def attachment(self, name: str, data: bytes, encoding: str | None) -> "SourceFile":
+        """A file that is inside this one."""
+        path = Path(f"{self.path}/{name}")
+        return SourceFile(path, io.BytesIO(data), encoding, self._on_bad, self._on_note)
+
+    def bad(self, problem: str, line: Place) -> None:
         """Report a record that cannot be used. If this returns, the caller goes on to the next."""
+        self.is_reported = True
         self._on_bad(self.error(problem, line))
 
-    def note(self, problem: str, line: int | None = None) -> None:
+    def note(self, problem: str, line: Place = None) -> None:
         """Report something that the user should know, although nothing needs mending."""
+        self.is_reported = True
         self._on_note(self.error(problem, line))
 
-    def check_size(self, size: int, line: int) -> None:
+    def check_size(self, size: int, line: Place) -> None:
         if size > LONGEST_RECORD:
             raise self.error(f"this record is over the limit of {LONGEST_RECORD:,} characters; split it.", line)
+
+    def check_unpacked(self, size: int) -> None:
+        if size > LARGEST_UNPACKED:
+            raise self.unreadable(f"this file is, or unpacks to, over the limit of {LARGEST_UNPACKED:,} bytes.")
+
+    def data(self) -> bytes:
+        """All of a binary file."""
+        if self.path.is_file():
+            self.check_unpacked(self.path.stat().st_size)
+        whole = io.BytesIO()
+        while chunk := self._bytes.read(CHUNK):
+            whole.write(chunk)
+            self.check_unpacked(whole.tell())
+        return whole.getvalue()
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number. Every kind of line ending becomes a line feed."""
@@ -90,7 +128,7 @@ class SourceFile:
         """The text in pieces, for formats that may be one enormous line."""
         line = 1
         with self._decoded() as text:
-            for index, chunk in enumerate(iter(lambda: text.read(1 << 20), "")):
+            for index, chunk in enumerate(iter(lambda: text.read(CHUNK), "")):
                 yield self._checked(chunk if index else chunk.removeprefix("\ufeff"), line)
                 line += chunk.count("\n")
 
@@ -129,8 +167,27 @@ class _Replay(io.RawIOBase):
         return len(data)
 
 
+def codec_of(label: str | None) -> str | None:
+    """Python's name for the encoding that browsers take a label to mean."""
+    name = resolve_encoding(label) if label else None
+    return None if name in ("replacement", "x-user-defined") else name
+
+
+def _encoding_of(start: bytes, option: str | None) -> str:
+    if by_mark := read_bom(start)[0]:
+        return by_mark
+    declared = html_body_declared_encoding(start) if start.lstrip().startswith(b"<") else None
+    named = [name for name in (declared != "replacement" and declared, codec_of(option)) if name]
+    if len(set(named)) == 2 and "utf-8" in named:
+        # The option is for a whole run, and a declaration may be wrong. Other text is all but never valid UTF-8.
+        if "\ufffd" not in codecs.getincrementaldecoder("utf-8")("replace").decode(start, len(start) < _HEAD_BYTES):
+            return "utf-8"
+        named.remove("utf-8")
+    return named[0] if named else "utf-8"
+
+
 def check_encoding(encoding: str | None) -> None:
-    if encoding is not None and not webencodings.lookup(encoding):
+    if encoding is not None and not codec_of(encoding):
         raise OptionError("encoding", "a standard label such as utf-8, windows-1252, latin1 or shift_jis", encoding)
 
 

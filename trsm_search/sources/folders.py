@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
 from trsm_search.errors import InputError
+from trsm_search.sources import sites
 from trsm_search.sources.files import Report, StrPath
 
 
@@ -15,22 +17,53 @@ class Listed(NamedTuple):
     in_folder: bool
 
 
-def list_files(
-    sources: Iterable[StrPath], exclude: StrPath | None, on_bad: Report, on_note: Report, names: Mapping[Path, Path]
-) -> Iterator[Listed]:
-    """Each file once, in a fixed order. Hidden files and the folder `exclude` are passed over.
+class Selection:
+    """Which files of a folder to read. A pattern may match a file, a folder, or any stretch of a path."""
 
-    `names` has the names that sources were given before, by their real paths.
-    """
+    def __init__(
+        self, include: StrPath | Iterable[StrPath] | None, exclude: StrPath | Iterable[StrPath] | None
+    ) -> None:
+        self.include, self.exclude = list(map(_pattern, as_paths(include))), list(map(_pattern, as_paths(exclude)))
+        self.excluded_paths = {Path(each).resolve() for each in as_paths(exclude) if os.path.isdir(each)}  # noqa: PTH112
+
+    def includes(self, root: Path, inner: Path) -> bool:
+        return _matches(self.include, root, inner)
+
+    def excludes(self, root: Path, inner: Path) -> bool:
+        return _matches(self.exclude, root, inner)
+
+
+def as_paths(paths: StrPath | Iterable[StrPath] | None) -> list[StrPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+
+
+def _pattern(given: StrPath) -> str:
+    return Path(given).as_posix().lower().replace("**/", "*").replace("**", "*")
+
+
+def _matches(patterns: list[str], root: Path, inner: Path) -> bool:
+    """`root` is the source's name and `inner` the path below it. A match must reach into the latter."""
+    parts = (root / inner).as_posix().lower().split("/") if patterns else []
+    stops = range(len(parts) - len(inner.parts) + 1, len(parts) + 1) if parts else ()
+    stretches = ("/".join(parts[start:stop]) for stop in stops for start in range(stop))
+    return any(
+        fnmatchcase(name, each) for path in stretches for name in {path, path.removesuffix(".gz")} for each in patterns
+    )
+
+
+def list_files(
+    sources: Iterable[StrPath], selection: Selection, on_bad: Report, on_note: Report, names: Mapping[Path, Path]
+) -> Iterator[Listed]:
+    """Each file once, in a fixed order. `names` has the names that sources were given before, by their real paths."""
     paths = [Path(source) for source in sources]
     for path in paths:  # before any long work
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises where access is denied)
             raise InputError(path, "there is no such file or folder.")
 
-    seen = {Path(exclude).resolve()} if exclude else set()
+    seen = set(selection.excluded_paths)
     for source, root in name_sources(paths, names).items():
         in_folder = source.is_dir()
-        for path in _walk(source, seen, on_bad, on_note) if in_folder else [source]:
+        for path in _walk(source, root, selection, seen, on_bad, on_note) if in_folder else [source]:
             if (real := path.resolve()) not in seen:
                 seen.add(real)
                 name = (root / path.relative_to(source)).as_posix().removesuffix(".gz")
@@ -68,17 +101,26 @@ def namesakes(real: Path, name: Path, taken: Mapping[Path, Path]) -> Iterator[Pa
             yield theirs
 
 
-def _walk(folder: Path, seen: set[Path], on_bad: Report, on_note: Report) -> Iterator[Path]:
+def _walk(
+    folder: Path, root: Path, selection: Selection, seen: set[Path], on_bad: Report, on_note: Report
+) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
         on_bad(InputError(error.filename, f"cannot be read ({error.strerror})."))
 
-    inside = folder.resolve()
-    for parent, folders, files in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if name[0] != "." and Path(parent, name).resolve() not in seen)
-        for name in sorted(files + folders):
-            path = Path(parent, name)
-            if name[0] == ".":
-                continue
+    inside, site_folders, generated = folder.resolve(), set[Path](), list[Path]()
+    for parent_name, folders, files in os.walk(folder, onerror=unreadable):
+        parent, names = Path(parent_name), {*folders, *files}
+        if sites.is_site(names) or parent.parent in site_folders:
+            site_folders.add(parent)
+        here = parent.relative_to(folder)
+        unwanted = sites.hidden_names(parent, names) | {name for name in names if selection.excludes(root, here / name)}
+        unwanted |= {name for name in files if selection.include and not selection.includes(root, here / name)}
+        made = sites.generated_names(names, parent in site_folders) - unwanted
+        generated += (here / name for name in sorted(made))
+        names -= unwanted | made
+        folders[:] = sorted(name for name in folders if name in names and (parent / name).resolve() not in seen)
+        for name in sorted(names.intersection([*files, *folders])):
+            path = parent / name
             # Following it would publish a file that the user never put in the folder.
             if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(inside):
                 on_note(InputError(path, "this link leads out of the folder, and was left out."))
@@ -86,3 +128,6 @@ def _walk(folder: Path, seen: set[Path], on_bad: Report, on_note: Report) -> Ite
                 yield path
             elif name not in folders:
                 on_note(InputError(path, "this is not a regular file, and was left out."))
+    if generated:
+        listed = ", ".join(map(str, generated[:3])) + (f" and {len(generated) - 3:,} more" if generated[3:] else "")
+        on_note(InputError(folder, f"a web site's sources, indexes and assets were left out: {listed}."))

@@ -1,120 +1,276 @@
-"""The text that a reader sees on a web page, with its headings."""
+"""The content of a web page, with its headings and links, and without the furniture around it."""
 
 import re
-from html.parser import HTMLParser
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from trsm_search.sources.outlines import DEFINED, HEADINGS, LINKS, Heading, local_address
+from lxml import etree
 
-_UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "nav"})
+from trsm_search.sources.columns import BadRecordError
+from trsm_search.sources.outlines import DEFINED, LINKS, Prose, local_address
+
+DEEPEST_ELEMENT = 2000
+
+_UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "iframe", "select"})
 _INLINE = frozenset(
     {"a", "abbr", "acronym", "b", "big", "cite", "code", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark", "q"}
     | {"s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
 )
 _LEVELS = {f"h{level}": level for level in range(1, 7)} | {"dt": DEFINED}
-_FURNITURE_ROLES = frozenset({"navigation", "search", "banner", "contentinfo"})
-# What the common generators of manuals and wikis call their navigation and the marks that link to a heading.
-_FURNITURE = re.compile(
-    r"nav|nav(?:header|footer|bar|igation)|breadcrumbs?|footer|toc|toctree-wrapper"
-    r"|headerlink|header-anchor|hash-link|id_link|mw-editsection",
+_CONTAINERS = frozenset(
+    {"div", "span", "ul", "ol", "aside", "header", "footer", "form", "table", "td", "a", "nav", "h1"}
+)
+_ROLES = {"navigation": "navigation", "search": "navigation", "complementary": "navigation"}
+_ROLES |= {"banner": "header", "contentinfo": "footer", "main": "main"}
+# The classes and ids that the common generators of manuals, wikis and blogs give to each kind of region.
+_NAMES = re.compile(
+    r"(?P<navigation>nav|nav(?:header|footer|bar|igation|path)|(?:top|side|main|site)-?nav|breadcrumbs?|toc"
+    r"|toctree-wrapper|sphinxsidebar|skip-link|cookie-(?:banner|notice|consent))"
+    r"|(?P<footer>(?:site-|page-)?footer)"
+    r"|(?P<mark>headerlink|header-anchor|hash-link|id_link)"
+    r"|(?P<unseen>mw-editsection)"
+    r"|(?P<doubtful>(?:site-|page-|main-|left-|right-)?(?:side-?bar|header|menu)|masthead|related|quickview|path"
+    r"|pager|pagination|(?:prev|previous|next)[-_]page|(?:top|bottom)lang)",
     re.I,
 )
+# All that follows one of these is its text, so one that is never closed would swallow the page.
+_RAW_TEXT = ("title", "iframe", "textarea")
+_QUOTE_CLASS = re.compile("gmail_quote|protonmail_quote")
 
 
-def html_page(source: str, *, quotes: bool = True) -> dict[str, Any]:
-    """The title, the text with a line for each block, and the headings."""
-    page = _Page(_UNSEEN if quotes else _UNSEEN | {"blockquote"})
-    # The last tag flushes the text before it. close() would too, but takes quadratic time on an unclosed tag.
-    page.feed(source + "<br>")
-    lines, headings, length = [], list[Heading](), 0
-    for parts, level, anchor in page.blocks:
-        if text := "\n".join(filter(None, (" ".join(line.split()) for line in "".join(parts).split("\n")))):
-            if level:
-                headings.append(Heading(length, length + len(text), level, anchor))
-            lines.append(text)
-            length += len(text) + 1
-    text = "\n".join(lines)
-    first = next((text[heading.start : heading.stop] for heading in headings if heading.level == 1), "")
-    title = " ".join(("".join(page.title).strip() or first).split())
-    return {"title": title, "text": text, HEADINGS: headings, LINKS: list(page.links)}
+@dataclass(eq=False)
+class _Region:
+    """An element that may be furniture, or that is marked as the main content."""
+
+    kind: str
+    parent: "_Region | None"
+    plain: int = 0  # the characters of its text, outside links and inside them
+    linked: int = 0
+    has_words: bool = False
+    is_dropped: bool = False
 
 
-class _Page(HTMLParser):
-    def __init__(self, unseen: frozenset[str]) -> None:
-        super().__init__()
+class _Piece(NamedTuple):
+    text: str
+    region: _Region
+    is_main: bool
+    is_linked: bool
+
+
+@dataclass
+class _Block:
+    quotes: int  # how deep it is in the quotations of a mail
+    level: int = 0
+    anchor: str | None = None
+    pieces: list[_Piece] = field(default_factory=list)
+
+
+class _Element(NamedTuple):
+    """What holds inside an open element."""
+
+    region: _Region
+    is_main: bool = False
+    in_article: bool = False
+    is_preformatted: bool = False
+    is_title: bool = False
+    link: list[_Piece] | None = None
+    quotes: int = 0
+    heading: _Block | None = None
+
+
+def html_page(source: str) -> dict[str, Any]:
+    """The title, the content with a line for each block, the headings, and the links to other pages of the site."""
+    page, prose = _parsed(source), Prose()
+    title = " ".join("".join(page.title).split())
+    first_heading = next(filter(None, (_text(block.pieces) for block in page.blocks if block.level == 1)), "")
+    only_main = page.drop_furniture(title)
+
+    def content(pieces: list[_Piece]) -> str:
+        return _text([each for each in pieces if not each.region.is_dropped and (each.is_main or not only_main)])
+
+    for block in page.blocks:
+        prose.add(content(block.pieces), block.level, block.anchor)
+    links = [(address, text) for address, pieces in page.links if (text := content(pieces))]
+    heading = next((prose.heading_text(each) for each in prose.headings if each.level == 1), first_heading)
+    return prose.record(title=title or heading) | {LINKS: links}
+
+
+def html_mail(source: str) -> str:
+    """A message as a plain-text client would have written it, with ">" before what it quotes. Nothing is furniture."""
+    lines: list[str] = []
+    for block in _parsed(source).blocks:
+        text = _text([piece for piece in block.pieces if piece.region.kind != "unseen"])
+        lines += ("> " * block.quotes + line for line in text.splitlines())
+    return "\n".join(lines)
+
+
+def _text(pieces: list[_Piece]) -> str:
+    lines = "".join([piece.text for piece in pieces]).split("\n")
+    return "\n".join(filter(None, [" ".join(line.split()) for line in lines]))
+
+
+def _parsed(source: str) -> "_Page":
+    lowered = source.lower()
+    for tag in _RAW_TEXT:
+        if lowered.rfind(f"<{tag}") > lowered.rfind(f"</{tag}"):
+            source = re.sub(rf"<{tag}\b[^<>]*>([^<]*+)(?!</{tag})", rf"<{tag}>\1</{tag}>", source, flags=re.I)
+    page = _Page()
+    etree.fromstring(source.encode() or b" ", etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True))
+    return page
+
+
+class _Page:
+    """The target of lxml's parser, which closes every element that it opens."""
+
+    def __init__(self) -> None:
         self.title: list[str] = []
-        self.blocks: list[list[Any]] = [[[], 0, None]]  # each has its parts of text, its heading level and its anchor
-        self.links: dict[tuple[str, str], None] = {}
-        self._link: tuple[str, list[str], int] | None = (
-            None  # its address, and the parts that its text is at the end of
-        )
-        self._unseen, self._open = unseen, {"title": 0, "pre": 0}
+        self.blocks = [_Block(0)]
+        self.links: list[tuple[str, list[_Piece]]] = []
+        self._regions = [_Region("page", None)]
+        self._open = [_Element(self._regions[0])]
+        self._last = self._regions[0]  # the region of the last text that can be seen
         self._anchor: str | None = None  # the first since the last text, as that of a section is before its heading
-        # The tag of the element that is left out, how deep it is nested in itself, and where it began. Its text is held
-        # back, not dropped: if the element is never closed, that is the rest of the page.
-        self._hidden, self._depth, self._hidden_from = "", 0, (0, 0)
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        values = dict(attrs)
-        if not self._hidden and (tag in self._unseen or _is_furniture(tag, values)):
-            self._hidden, self._hidden_from = tag, (len(self.blocks), len(self.blocks[-1][0]))
-        self._depth += tag == self._hidden
-        if tag == "body":
-            self._open["title"] = 0
-        self._cross(tag, 1)
-        if tag == "a" and not self._hidden and (address := local_address(values.get("href"))):
-            self._link = address, self.blocks[-1][0], len(self.blocks[-1][0])
-        anchor = values.get("id") or (values.get("name") if tag == "a" else None)
-        if tag in _LEVELS:
-            self.blocks[-1][1:] = _LEVELS[tag], anchor or (self._anchor if tag != "dt" else None)
-        elif self.blocks[-1][1] and not self._hidden:
-            self.blocks[-1][2] = self.blocks[-1][2] or anchor
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        if len(self._open) > DEEPEST_ELEMENT:
+            raise BadRecordError(f"the page's elements are nested more than {DEEPEST_ELEMENT:,} levels deep.")
+        element = self._open[-1]
+        if attributes or tag not in _INLINE:
+            element = self._entered(element, tag, attributes)
+        self._open.append(element)
+        anchor = (attributes.get("id") or (attributes.get("name") if tag == "a" else None)) if attributes else None
+        if tag in _LEVELS or (tag == "title" and not element.is_title):  # XML has a title in each section
+            anchor = anchor or (self._anchor if tag != "dt" else None)
+            self.blocks.append(_Block(element.quotes, _LEVELS.get(tag, 2), anchor))
+            self._open[-1] = element._replace(heading=self.blocks[-1])
+            return
+        self._cross(tag)
+        if anchor and element.heading:
+            if element.region.kind != "mark":
+                element.heading.anchor = element.heading.anchor or anchor
         elif anchor and (tag in ("section", "div") or not self._anchor):
             self._anchor = anchor
 
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "a" and self._link:
-            (address, parts, first), self._link = self._link, None
-            self.links[address, " ".join("".join(parts[first:]).split())] = None
-        if tag == self._hidden:
-            self._depth -= 1
-            if not self._depth:
-                (blocks, kept), self._hidden = self._hidden_from, ""
-                # Some generators wrap a heading's own words in the link to it, where others have only a mark.
-                if tag != "a" or not re.search(r"\w", "".join(self.blocks[blocks - 1][0][kept:])):
-                    del self.blocks[blocks:], self.blocks[-1][0][kept:]
-        self._cross(tag, -1)
+    def end(self, tag: str) -> None:
+        self._open.pop()
+        self._cross(tag)
 
-    def handle_data(self, data: str) -> None:
-        if self._open["title"] and not self._hidden:
-            self.title.append(data)
+    def data(self, text: str) -> None:
+        element = self._open[-1]
+        if element.is_title:
+            self.title.append(text)
+            return
+        region, is_linked = element.region, element.link is not None
+        piece = _Piece(text if element.is_preformatted else text.replace("\n", " "), region, element.is_main, is_linked)
+        self.blocks[-1].pieces.append(piece)
+        if element.link is not None:
+            element.link.append(piece)
+        if region.kind != "unseen" and (size := len(text.strip())):
+            self._anchor, self._last = None, region
+            region.has_words = region.has_words or any(map(str.isalnum, text))
+            region.linked += size * is_linked
+            region.plain += size * (not is_linked)
+
+    def comment(self, text: str) -> None:
+        if text.startswith("[CDATA["):  # XHTML's verbatim text, which HTML takes for a comment
+            self.data(text.removeprefix("[CDATA[").removesuffix("]]"))
+
+    def close(self) -> None:
+        pass
+
+    def drop_furniture(self, title: str) -> bool:
+        """Mark the regions that are not content. Returns whether the content is only what the page marks as main."""
+        for region in reversed(self._regions):
+            if region.parent:
+                region.parent.plain += region.plain
+                region.parent.linked += region.linked
+        kept = set[_Region]()
+        region_at_end: _Region | None = self._last
+        while region_at_end:  # One that runs to the end and has most of the text was never closed.
+            if region_at_end.kind != "footer" and 2 * region_at_end.plain > self._regions[0].plain:
+                kept.add(region_at_end)
+            region_at_end = region_at_end.parent
+        # A header that holds the page's one main heading is the start of the article, and not the site's banner.
+        headings = [block.pieces for block in self.blocks if block.level == 1 and block.pieces]
+        if len(headings) == 1 and headings[0][0].region.kind == "header" and title.startswith(_text(headings[0])):
+            kept.add(headings[0][0].region)
+        for region in self._regions:
+            if region.kind != "main" and region.parent:
+                region.is_dropped = region.parent.is_dropped or (region not in kept and _is_furniture(region))
+
+        sizes = [0, 0]
+        for block in self.blocks:
+            for piece in block.pieces:
+                if not piece.is_linked and not piece.region.is_dropped:
+                    sizes[piece.is_main] += len(piece.text.strip())
+        return sizes[True] > sizes[False]
+
+    def _entered(self, outer: _Element, tag: str, attributes: Mapping[str, str]) -> _Element:
+        if outer.region.kind == "unseen":
+            return outer
+        changes: dict[str, Any] = {}
+        if kind := _kind(tag, attributes, outer.in_article):
+            # The main content is never part of the furniture, even of a region that was left open.
+            self._regions.append(_Region(kind, self._regions[0] if kind == "main" else outer.region))
+            changes = {"region": self._regions[-1], "is_main": outer.is_main or kind == "main"}
+        if tag == "a" and "href" in attributes:
+            changes["link"] = []
+            if address := local_address(attributes["href"]):
+                self.links.append((address, changes["link"]))
+        elif tag in ("article", "section") or kind == "main":
+            changes["in_article"] = True
+        elif tag == "pre":
+            changes["is_preformatted"] = True
+        elif tag == "title":
+            changes["is_title"] = not self.title
+        elif tag == "blockquote" and self._is_quotation(attributes):
+            changes["quotes"] = outer.quotes + 1
+        return outer._replace(**changes) if changes else outer
+
+    def _is_quotation(self, attributes: Mapping[str, str]) -> bool:
+        """Mail clients also use <blockquote> to indent what the sender writes."""
+        before = next(filter(None, (_text(block.pieces) for block in self.blocks[:-9:-1])), "")
+        is_marked = attributes.get("type") == "cite" or _QUOTE_CLASS.search(attributes.get("class", ""))
+        return bool(is_marked or re.search(r"(?:\d|@).{0,200}:$", before[-300:]))
+
+    def _cross(self, tag: str) -> None:
+        """Pass a start or an end tag."""
+        element = self._open[-1]
+        if tag in _INLINE:
+            return
+        if element.heading is self.blocks[-1] and (tag in ("br", "img") or not _text(self.blocks[-1].pieces)):
+            self.data(" ")
+        elif self.blocks[-1].pieces or self.blocks[-1].level:
+            self.blocks.append(_Block(element.quotes))
         else:
-            self.blocks[-1][0].append(data if self._open["pre"] else data.replace("\n", " "))
-            self._anchor = self._anchor if data.isspace() else None
-
-    def parse_marked_section(self, i: int, report: bool = True) -> int:
-        # Older Pythons raise on a "<![" that they do not know; browsers take it as a comment.
-        if self.rawdata.startswith("<![CDATA[", i):
-            return super().parse_marked_section(i, report)
-        return self.parse_bogus_comment(i)
-
-    def unknown_decl(self, data: str) -> None:
-        self.handle_data(data.removeprefix("CDATA["))
-
-    def _cross(self, tag: str, step: int) -> None:
-        if tag in self._open:
-            self._open[tag] = max(self._open[tag] + step, 0)
-        if self.blocks[-1][1] and tag in ("br", "img"):
-            self.blocks[-1][0].append(" ")
-        elif tag not in _INLINE:
-            self.blocks.append([[], 0, None])
+            self.blocks[-1].quotes = element.quotes
 
 
-def _is_furniture(tag: str, values: dict[str, str | None]) -> bool:
-    """Only tags that must be closed count, or a stray end tag could take the page's own text with it."""
-    if tag not in ("a", "div", "span", "ul", "ol", "aside", "header", "footer", "form", "table"):
-        return False
-    names = (values.get("class") or "").split()
-    if "section" not in names:  # a section's id is made from its heading, which may well be "Navigation"
-        names.append(values.get("id") or "")
-    return values.get("role") in _FURNITURE_ROLES or any(map(_FURNITURE.fullmatch, names))
+def _kind(tag: str, attributes: Mapping[str, str], in_article: bool) -> str | None:
+    """The kind of region that an element starts, if any."""
+    if tag in _UNSEEN:
+        return "unseen"
+    if tag == "main" or attributes.get("role") == "main":
+        return "main"
+    if tag == "a" and attributes.get("rel") in ("prev", "next"):
+        return "navigation"
+    if tag not in _CONTAINERS:
+        return None
+    names = attributes.get("class", "").split()
+    if "section" not in names and tag != "span" and tag != "a":  # such an id is made from a heading, like "Navigation"
+        names.append(attributes.get("id", ""))
+    if tag == "nav" or (tag == "aside" and not in_article and "footnote" not in " ".join(names)):
+        return "navigation"
+    if tag in ("header", "footer") and not in_article:
+        return tag
+    by_name = (found.lastgroup for found in map(_NAMES.fullmatch, names) if found)
+    return _ROLES.get(attributes.get("role", "")) or next(by_name, None)
+
+
+def _is_furniture(region: _Region) -> bool:
+    if region.kind == "mark":  # Some generators wrap a heading's own words in the link to it.
+        return not region.has_words
+    if region.kind == "doubtful":  # A manual's sidebar is a note, and a site's is a list of links.
+        return 2 * region.linked > region.plain
+    return True

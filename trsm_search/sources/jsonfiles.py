@@ -2,17 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
-from trsm_search.sources.columns import BadRecordError, Columns
-from trsm_search.sources.files import LONGEST_RECORD, Record, SourceFile
+import ijson
 
-DEEPEST = 100
-_TOO_DEEP = f"the record is nested more than {DEEPEST} levels deep."
+from trsm_search.errors import InputError
+from trsm_search.sources import files
+from trsm_search.sources.columns import DEEPEST, TOO_DEEP, BadRecordError, Columns, as_plain
+from trsm_search.sources.files import Place, Record, SourceFile
+
 _WRAPPERS = ("documents", "docs", "data", "items", "records", "results", "rows", "articles", "queries")
-_SPACE = re.compile(r"\s*")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_STARTS_LINES = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*\{")
+_NOT_SPACE = re.compile(r"\S")
+
+#: A value's place, the value, and whether it is the only one in the file.
+_Value = tuple[Place, Any, bool]
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -32,11 +39,12 @@ _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda name: None, obje
 
 def json_records(file: SourceFile, columns: Columns, *, by_line: bool) -> Iterator[Record]:
     """Objects from lines or a list, or from a wrapper that holds a list of them or maps ids to them."""
-    # A file named .jsonl may be a list, or be indented, all the same.
-    by_line = by_line and not re.match(r"\s*(\[|\{\s*\n)", file.head)
-    for line, value, alone in _line_values(file) if by_line else _Stream(file).values():
+    # A file named .json may have a record on each line, and one named .jsonl may be a list or be indented.
+    if by_line or _STARTS_LINES.match(file.head):
+        by_line = not re.match(r"\s*(\[|\{\s*\n)", file.head)
+    for line, value, alone in _line_values(file) if by_line else _values(file):
         try:
-            value = _sound(value, DEEPEST)
+            value = as_plain(value)
         except BadRecordError as error:
             file.bad(str(error), line)
             continue
@@ -76,28 +84,15 @@ def _unwrapped(value: dict[str, Any], columns: Columns) -> list[Any]:
     return [value]
 
 
-def _sound(value: Any, depth: int) -> Any:
-    """The value with each half of a character (a cut emoji, say) replaced, since no encoding can write one."""
-    if isinstance(value, str):
-        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
-    if not isinstance(value, list | dict):
-        return value
-    if not depth:
-        raise BadRecordError(_TOO_DEEP)
-    if isinstance(value, list):
-        return [_sound(item, depth - 1) for item in value]
-    return {_sound(key, depth): _sound(item, depth - 1) for key, item in value.items()}
-
-
 def _problem(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"this is not valid JSON ({error.msg.removesuffix(' at')})."
     if isinstance(error, RecursionError):
-        return _TOO_DEEP
+        return TOO_DEEP
     return str(error) if isinstance(error, BadRecordError) else "a number here is too long."
 
 
-def _line_values(file: SourceFile) -> Iterator[tuple[int, Any, bool]]:
+def _line_values(file: SourceFile) -> Iterator[_Value]:
     for number, line in file.lines():
         if line := line.strip():
             try:
@@ -108,68 +103,72 @@ def _line_values(file: SourceFile) -> Iterator[tuple[int, Any, bool]]:
                 yield number, value, False
 
 
-class _Stream:
-    """JSON values one after another, with a list at the top taken item by item, so that it can be of any size."""
+def whole_value(file: SourceFile) -> Any:
+    """The first value of a file, such as a notebook."""
+    return next(_parsed(file, file.text()), (1, None, True))[1]
 
-    def __init__(self, file: SourceFile) -> None:
-        self._file, self._chunks = file, file.chunks()
-        self._text, self._at, self._line = "", 0, 1
 
-    def values(self) -> Iterator[tuple[int, Any, bool]]:
-        """Each value with its line, and whether it is the only one in the file."""
-        first = True
-        while start := self._peek():
-            if start == "[":
-                yield from self._items()
-            else:
-                yield self._line, self._value(), first and not self._peek()
-            first = False
+def _values(file: SourceFile) -> Iterator[_Value]:
+    """Python's parser accepts what Python writes, NaN included, but cannot stream. So ijson reads the largest lists."""
+    chunks, start, size = file.chunks(), list[str](), 0
+    is_list = file.head.lstrip().startswith("[")
+    for chunk in chunks:
+        start.append(chunk)
+        if (size := size + len(chunk)) > files.LONGEST_RECORD:
+            if not is_list:
+                file.check_size(size, 1)
+            yield from _items(_streamed(file, chain(start, chunks)))
+            return
+    is_begun = False
+    try:
+        for line, value, alone in _parsed(file, "".join(start)):
+            is_begun = True
+            yield from _items(value) if isinstance(value, list) else [(line, value, alone)]
+    except InputError:
+        if (
+            is_list and not is_begun
+        ):  # With --skip-bad, the items of a list that come before the damage are still wanted.
+            with suppress(InputError):
+                yield from _items(_streamed(file, start))
+        raise
 
-    def _items(self) -> Iterator[tuple[int, Any, bool]]:
-        self._move(self._at + 1)
-        while self._peek() != "]":
-            yield self._line, self._value(), False
-            if self._peek() == ",":
-                self._move(self._at + 1)
-            elif self._peek() != "]":
-                raise self._file.error("this is not valid JSON (Expecting ',' or ']').", self._line)
-        self._move(self._at + 1)
 
-    def _value(self) -> Any:
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._text, self._at)
-            except json.JSONDecodeError as error:
-                line = self._line + self._text.count("\n", self._at, error.pos)
-                if error.msg.startswith("Unterminated") or len(self._text) - error.pos < 10:  # perhaps only cut off
-                    self._file.check_size(len(self._text) - self._at, self._line)
-                    if self._read_more():
-                        continue
-                raise self._file.error(_problem(error), line) from None
-            except (ValueError, RecursionError) as error:
-                raise self._file.error(_problem(error), self._line) from None
-            self._file.check_size(end - self._at, self._line)
-            self._move(end)
-            return value
+def _items(values: Iterable[Any]) -> Iterator[_Value]:
+    return ((f"item {number}", value, False) for number, value in enumerate(values, 1))
 
-    def _peek(self) -> str:
-        """The next character that is not a space, or nothing at the end."""
-        while True:
-            space = _SPACE.match(self._text, self._at)
-            self._move(space.end() if space else self._at)
-            if self._at < len(self._text) or not self._read_more():
-                return self._text[self._at : self._at + 1]
 
-    def _move(self, to: int) -> None:
-        self._line += self._text.count("\n", self._at, to)
-        self._at = to
+def _parsed(file: SourceFile, text: str) -> Iterator[_Value]:
+    """Each of the values that follow one another in a text."""
+    line, counted, end = 1, 0, 0
+    while start := _NOT_SPACE.search(text, end):
+        line, counted, is_first = line + text.count("\n", counted, start.start()), start.start(), not end
+        try:
+            value, end = _DECODER.raw_decode(text, counted)
+        except (ValueError, RecursionError) as error:
+            raise file.error(_problem(error), getattr(error, "lineno", line)) from None
+        yield line, value, is_first and not _NOT_SPACE.search(text, end)
 
-    def _read_more(self) -> bool:
-        """Double the unread text, so that parsing a long record again and again stays linear."""
-        self._text, self._at = self._text[self._at :], 0
-        before = len(self._text)
-        for chunk in self._chunks:
-            self._text += chunk
-            if len(self._text) > min(2 * before, LONGEST_RECORD):
-                break
-        return len(self._text) > before
+
+def _streamed(file: SourceFile, chunks: Iterable[str]) -> Iterator[Any]:
+    """The items of a list. ijson's own `items` takes memory that grows as the square of the depth."""
+    events, item = ijson.sendable_list(), ijson.ObjectBuilder()
+    parser, depth, number, size = ijson.basic_parse_coro(events, multiple_values=True), 0, 1, 0
+    for chunk in chain(chunks, [""]):
+        problem = None
+        try:
+            parser.send(chunk.encode()) if chunk else parser.close()
+        except (ijson.JSONError, ValueError) as error:
+            problem = f"a list this large must be strictly valid JSON ({str(error).splitlines()[0].rstrip('.')})."
+        for event, value in events:
+            depth += (event in ("start_map", "start_array")) - (event in ("end_map", "end_array"))
+            if depth > DEEPEST + 1:
+                raise file.error(TOO_DEEP, f"item {number}")
+            if (event, depth) not in (("start_array", 1), ("end_array", 0)):
+                item.event(event, value)
+                if depth <= 1 and event not in ("start_map", "map_key"):
+                    yield item.value
+                    item, number, size = ijson.ObjectBuilder(), number + 1, -len(chunk)
+        events.clear()
+        file.check_size(size := size + len(chunk), f"item {number}")
+        if problem:
+            raise file.error(problem, f"item {number}")

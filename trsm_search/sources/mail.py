@@ -5,22 +5,37 @@ from collections import Counter
 from collections.abc import Iterator
 from email import message_from_bytes
 from email.errors import MessageError
-from email.header import Header, decode_header
 from email.message import Message
-from email.utils import parseaddr
+from email.policy import Compat32
+from email.utils import getaddresses, parseaddr
 from typing import Any
 
-import webencodings
-
 from trsm_search.sources.files import Record, SourceFile
-from trsm_search.sources.htmltext import html_page
+from trsm_search.sources.mime import Contents, header_text
 from trsm_search.sources.replies import own_words
+from trsm_search.sources.values import written_date
 
-# Archives often leave "From " unescaped in a body, so the line must hold a time as well.
-STARTS_MESSAGE = r"From \S.{0,300}? \d\d?:\d\d(?::\d\d)? .{0,20}\d{4}"
+#: The key, in a message's record, of the name, the bytes and the encoding of each attached file.
+ATTACHED = "\0attached"
+# Archives often leave "From " unescaped in a body, so the line must hold a time as well. Thunderbird's has nothing.
+STARTS_MESSAGE = r"From (?:\S.{0,300}? \d\d?:\d\d(?::\d\d)? .{0,20}\d{4}|-? ?\n)"
 _SEPARATOR = re.compile(STARTS_MESSAGE.encode())
 _ESCAPED_FROM = re.compile(rb">+From ")
-_SUBJECT_PREFIXES = re.compile(r"^(?:\s*(?:(?:re|fwd?|aw|sv|bls|trs)\s*:|\[[^\] ]{1,40}\]))+", re.I)
+_REPLY, _FORWARD = "re|aw|sv|antw|bls", "fwd?|wg|tr|rv|enc|trs|doorst"
+_SUBJECT_PREFIXES = re.compile(rf"^(?:\s*(?:(?:{_REPLY}|{_FORWARD})\s*:|\[[^\] ]{{1,40}}\]))+", re.I)
+_AFTER_LIST_NAME = r"(?:\s*\[[^\] ]{1,40}\])*\s*"
+_IS_REPLY = re.compile(rf"{_AFTER_LIST_NAME}(?:{_REPLY})\s*:", re.I)
+_IS_FORWARD = re.compile(rf"{_AFTER_LIST_NAME}\[?(?:{_FORWARD})\s*:|.*\(fwd\)$", re.I)
+# The other headers trace a message's route, or like Bcc are not meant for its readers.
+_COLUMNS = ("subject", "from", "date", "keywords", "reply-to", "in-reply-to", "list-id", "newsgroups", "organization")
+_LONGEST_CONTENT_HEADER = 4000
+
+
+class _Policy(Compat32):
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        """The library takes quadratic time over a header's parameters, and no real header has thousands."""
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_LONGEST_CONTENT_HEADER] if name.lower().startswith("content-") else value
 
 
 def mail_records(file: SourceFile, seen: Counter[str], *, mbox: bool, keep_quotes: bool) -> Iterator[Record]:
@@ -29,7 +44,7 @@ def mail_records(file: SourceFile, seen: Counter[str], *, mbox: bool, keep_quote
     repeats = []
     for line, data in _messages(file, mbox):
         try:
-            message = message_from_bytes(data)
+            message = message_from_bytes(data, policy=_Policy())
             record = _record(message, encoding, keep_quotes) if message.keys() else None
         except (MessageError, ValueError, RecursionError) as error:
             file.bad(f"this message cannot be decoded ({error}).", line)
@@ -59,49 +74,43 @@ def _messages(file: SourceFile, mbox: bool) -> Iterator[tuple[int, bytes]]:
             message += line[1:] if mbox and _ESCAPED_FROM.match(line) else line
             file.check_size(len(message), start)
     if message:
-        yield start, bytes(message)
+        yield start, _unwrapped(bytes(message)) if file.suffix == ".emlx" else bytes(message)
+
+
+def _unwrapped(data: bytes) -> bytes:
+    """Apple Mail writes a message's length on a line above it, and settings of its own below."""
+    length, _, rest = data.partition(b"\n")
+    return rest[: int(length)] if re.fullmatch(rb"\d{1,10}\s*", length) else data
 
 
 def _record(message: Message, encoding: str, keep_quotes: bool) -> dict[str, Any]:
-    headers = {name: _header(message.get(name, ""), encoding) for name in ("message-id", "subject", "from", "date")}
-    body = re.sub("\r\n?", "\n", _body(message, encoding, keep_quotes))
-    sender = headers["from"]
-    # Pipermail writes "jo at example.org (Jo Bloggs)".
-    name = parseaddr(sender[:300].replace(" at ", "@"))[0]
+    headers: dict[str, Any] = {name: header_text(message.get(name, ""), encoding) for name in _COLUMNS}
+    if not written_date(headers["date"]):  # One sender's slip must not make text of the whole archive's dates.
+        headers["unread-date"] = headers.pop("date")
+    contents, subject = Contents(message, encoding), headers["subject"]
+    text = "\n\n".join(contents.texts)
+    if not keep_quotes:
+        # Pipermail writes "jo at example.org (Jo Bloggs)".
+        name = parseaddr(headers["from"][:300].replace(" at ", "@"))[0]
+        is_reply = bool(_IS_REPLY.match(subject) or "in-reply-to" in message or "references" in message)
+        text = own_words(text, name, is_reply=is_reply, is_forward=bool(_IS_FORWARD.match(subject)))
     record = {
-        "id": headers["message-id"].strip("<>"),
-        "title": _SUBJECT_PREFIXES.sub("", headers["subject"]).strip(),
-        "text": body if keep_quotes else own_words(body, name),
-        "keywords": _header(message.get("keywords", ""), encoding),
-        "subject": headers["subject"],
-        "from": sender,
-        "date": headers["date"],
-        "attachments": [_header(file, encoding) for part in message.walk() if (file := part.get_filename())],
+        "id": header_text(message.get("message-id", ""), encoding).strip("<>"),
+        "title": _SUBJECT_PREFIXES.sub("", subject).strip(),
+        "text": "\n\n".join(filter(None, [text, *contents.forwarded])),
+        "topics": header_text(message.get("x-gmail-labels", ""), encoding),
+        **headers,
+        "to": _people(message, "to", encoding),
+        "cc": _people(message, "cc", encoding),
+        "attachments": [attachment.name for attachment in contents.attachments],
+        ATTACHED: contents.attachments,
     }
     return {column: value for column, value in record.items() if value or column == "text"}
 
 
-def _decoded(data: bytes, charset: str | None, encoding: str) -> str:
-    text: str = webencodings.decode(data, webencodings.lookup(charset or encoding) or "utf-8")[0]
-    return text
-
-
-def _header(value: str | Header, encoding: str) -> str:
-    parts = decode_header(value[:10_000] if isinstance(value, str) else value)
-    text = "".join(part if isinstance(part, str) else _decoded(part, charset, encoding) for part, charset in parts)
-    return " ".join(text.split())
-
-
-def _body(part: Message, encoding: str, keep_quotes: bool) -> str:
-    if part.is_multipart():
-        children = [child for child in part.get_payload() if isinstance(child, Message)]
-        if part.get_content_subtype() == "alternative":
-            children.sort(key=lambda child: child.get_content_type() != "text/plain")
-            return next(filter(str.strip, (_body(child, encoding, keep_quotes) for child in children)), "")
-        return "\n\n".join(filter(None, (_body(child, encoding, keep_quotes) for child in children)))
-    # Archives strip the parts from a multipart message, and leave its header over plain text.
-    if part.get_content_maintype() not in ("text", "multipart") or part.get_content_disposition() == "attachment":
-        return ""
-    data = part.get_payload(decode=True)
-    text = _decoded(data if isinstance(data, bytes) else b"", part.get_content_charset(), encoding)
-    return html_page(text, quotes=keep_quotes)["text"] if part.get_content_subtype() == "html" else text
+def _people(message: Message, header: str, encoding: str) -> list[str]:
+    """Addresses are split before their names are decoded, since an encoded name may hold a comma."""
+    values = [each if isinstance(each, str) else header_text(each, encoding) for each in message.get_all(header, [])]
+    people = [(header_text(name, encoding), address) for name, address in getaddresses(values) if address]
+    written = [f"{name} <{address}>" if name else address for name, address in people]
+    return written or list(filter(None, (header_text(value, encoding) for value in values)))

@@ -1,4 +1,4 @@
-"""The text of a Markdown file, with its headings and its front matter."""
+"""The text of a Markdown file or a notebook, with its headings."""
 
 import re
 from collections import Counter
@@ -6,44 +6,76 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from trsm_search.sources.columns import BadRecordError, as_plain
+from trsm_search.sources.files import SourceFile
+from trsm_search.sources.frontmatter import front_matter
 from trsm_search.sources.htmltext import html_page
-from trsm_search.sources.outlines import HEADINGS, LINKS, Heading, local_address
+from trsm_search.sources.jsonfiles import whole_value
+from trsm_search.sources.outlines import LINKS, Prose, local_address
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _DEEPEST = 100
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(\w[\w -]*[:=].*?\n)\1[ \t]*(?:\n|\Z)", re.S)
-_SETTING = re.compile(r"^(\w[\w-]*)[ \t]*[:=](.*(?:\n[ \t-].*)*)", re.M)
+_TABLE_RULE = re.compile(r"^(?=.*\|)(?=.*-)[-|: \t]++$\n?", re.M)
 
 
-def markdown_page(source: str) -> dict[str, Any]:
-    """The text without its markup, and the settings of any front matter. The first heading may be the title."""
-    record: dict[str, Any] = {}
-    if front := _FRONT_MATTER.match(source):
-        record = {name: _setting(value) for name, value in _SETTING.findall(front[2])}
-        source = source[front.end() :]
-    tokens = _markdown().parse(source)
+def markdown_page(file: SourceFile) -> dict[str, Any]:
+    """The text without its markup, and the settings of any front matter."""
+    source = file.text()
+    try:
+        settings, source = front_matter(source)
+    except BadRecordError as error:
+        file.note(f"{error}, so it was read as text; put quotes around a value that holds a colon.")
+        settings, source = {}, "\n" + source.replace("\n---", "\n\n---", 1)  # or it would underline a heading
+    return _page([source], settings)
+
+
+def notebook_page(file: SourceFile) -> dict[str, Any]:
+    """The prose and the code of a Jupyter notebook, without their output."""
+    notebook = whole_value(file)
+    try:
+        sheets = notebook.get("worksheets", [notebook])  # before format 4, the cells were in worksheets
+        return _page([as_plain(_cell(cell)) for sheet in sheets for cell in sheet["cells"]], {})
+    except (KeyError, TypeError, AttributeError):
+        raise file.unreadable("this is not a Jupyter notebook: it has no list of cells.") from None
+
+
+def _cell(cell: dict[str, Any]) -> str:
+    source = "".join(cell.get("source") or cell.get("input") or "")
+    if cell["cell_type"] == "heading":
+        return f"{'#' * min(cell.get('level', 1), 6)} {source}"
+    return source if cell["cell_type"] == "markdown" else "    " + source.replace("\n", "\n    ")
+
+
+def _page(sources: list[str], settings: dict[str, Any]) -> dict[str, Any]:
+    """The first heading is the title, unless the settings give one."""
+    tokens = [token for source in sources for token in _markdown().parse(source)]
     if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has dropped whatever lies deeper.
-        return record | {"text": source}
-    blocks, headings, length, slugs = [], list[Heading](), 0, Counter[str]()
-    links = [link for token in tokens for link in _links(token.children or [])]
+        return settings | {"text": "\n\n".join(sources)}
+    prose, slugs = Prose("\n\n"), Counter[str]()
     for number, token in enumerate(tokens):
-        text = token.content.rstrip()
+        text = token.content
         if token.type == "html_block":
             text = html_page(token.content)["text"]
         elif token.children is not None:
-            text = "".join(_inline(part.type, part.content) for part in token.children)
-        if number and tokens[number - 1].type == "heading_open":
-            text, anchor = _anchored(text, slugs)
-            if number == 1 and not record.get("title"):
-                record["title"], text = text, ""
-            elif text:
-                headings.append(Heading(length, length + len(text), int(tokens[number - 1].tag[1]), anchor))
-        if text:
-            blocks.append(text)
-            length += len(text) + 2
-    return record | {"text": "\n\n".join(blocks), HEADINGS: headings, LINKS: list(dict.fromkeys(links))}
+            text = _untabled("".join(_inline(part.type, part.content) for part in token.children))
+        if not number or tokens[number - 1].type != "heading_open":
+            prose.add(text)
+            continue
+        text, anchor = _anchored(text, slugs)
+        if number == 1 and not settings.get("title"):
+            settings["title"] = text
+        else:
+            prose.add(text, int(tokens[number - 1].tag[1]), anchor)
+    links = (link for token in tokens for link in _links(token.children or []))
+    return settings | prose.record() | {LINKS: list(links)}
+
+
+def _untabled(paragraph: str) -> str:
+    """A table's rows without their bars. The parser's own rule pads short rows, which can take quadratic time."""
+    rows, rules = _TABLE_RULE.subn("", paragraph) if "|" in paragraph else ("", 0)
+    return "\n".join(" ".join(row.replace("|", " ").split()) for row in rows.split("\n")) if rules else paragraph
 
 
 def _links(parts: list[Any]) -> Iterator[tuple[str, str]]:
@@ -69,20 +101,8 @@ def _inline(kind: str, content: str) -> str:
     return " " if kind == "html_inline" else "\n" if kind.endswith("break") else content
 
 
-def _setting(value: str) -> str | list[str]:
-    """A value of front matter: text, or a list written in brackets or with dashes."""
-    value = value.strip()
-    if value.startswith("[") and value.endswith("]"):
-        items = re.findall(r"""\s*("[^"]*"|'[^']*'|[^,]+)""", value[1:-1])
-    elif value.startswith("- "):
-        items = [line.strip().removeprefix("- ") for line in value.split("\n")]
-    else:
-        return " ".join(value.lstrip(">|").split()).strip("\"'")
-    return [item.strip().strip("\"'") for item in items]
-
-
 @cache
 def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
-    return MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable(["table", "strikethrough"])
+    return MarkdownIt("commonmark", {"maxNesting": _DEEPEST}).enable("strikethrough")

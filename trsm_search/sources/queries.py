@@ -49,6 +49,9 @@ def read_queries(
             queries[name] = " ".join(as_text(record[found["text"][0]]).split())
             if not queries[name]:
                 raise file.error(f"query {name!r} is empty.", line)
+        if len(queries) > 1 and len(set(queries.values())) == 1 and not field and len(record) > 2:
+            others = ", ".join(name for name in record if name not in (*found["id"], found["text"][0]))
+            raise file.error(f"every query is {queries[name]!r}; name another part with --field: {others}.")
         if not queries:
             raise file.error("there are no queries in this file.")
     return queries
@@ -62,7 +65,7 @@ def _records(file: SourceFile, columns: Columns) -> Iterable[Record]:
         return classic.smart_records(file)
     if format in ("json", "jsonl"):
         return json_records(file, columns, by_line=format == "jsonl")
-    if format in ("html", "mbox", "eml"):
+    if format in ("html", "xml", "mbox", "eml"):
         raise file.error("queries must be TREC topics, SMART, TSV, CSV, JSON or lines of text.")
     header = find_header(file, columns)
     # A lone "question" or "title" among lines of text is a query, not a header.

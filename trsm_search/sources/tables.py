@@ -10,21 +10,24 @@ from trsm_search.sources.columns import Columns
 from trsm_search.sources.files import LONGEST_RECORD, Record, SourceFile
 
 _DELIMITERS = "\t,;|"
-_TITLE_LINES = 20
+TITLE_LINES = 20
 
 
 def find_header(file: SourceFile, columns: Columns) -> tuple[int, str] | None:
     """The line and delimiter that give the most known column names, below nothing but narrower title lines."""
     best, most = None, 0
+    lines = file.head.split("\n", 2 * TITLE_LINES)[: 2 * TITLE_LINES]
     for delimiter in _DELIMITERS:
         widest = 0
-        for number, line in enumerate(file.head.split("\n")[:_TITLE_LINES], 1):
-            cells = [cell for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)) if cell]
+        for number, line in enumerate(lines[:TITLE_LINES], 1):
+            # A cell of the header may hold line breaks.
+            rows = csv.reader(lines[number - 1 : number + 9], delimiter=delimiter, skipinitialspace=True)
+            cells = [cell for cell in next(rows) if cell]
             known = columns.count_known(cells)
             if known > most and (len(cells) > widest or known > 1):
                 best, most = (number, delimiter), known
             widest = max(widest, len(cells), bool(line.strip()))
-    if best and not any(delimiter in file.head.split("\n")[best[0] - 1] for delimiter in _DELIMITERS):
+    if best and not any(delimiter in lines[best[0] - 1] for delimiter in _DELIMITERS):
         return best[0], "\t"  # With one column, a comma is part of the text.
     return best
 
@@ -49,7 +52,7 @@ def table_records(
                 continue
             if start or filled != len(headless) or not re.search(first_id, cells[0]):
                 header = cells[:filled]
-            names = _distinct(cells) if header else list(headless)
+            names = distinct_names(cells) if header else list(headless)
             # Some programs leave off empty cells at the end, but a row that stops before its text is broken.
             texts = columns.find(names).get("text") or names[:1]
             fewest = max(names.index(texts[0]) + 1, min(filled, 2))
@@ -63,7 +66,7 @@ def table_records(
 
 
 def commonest_delimiter(file: SourceFile) -> str:
-    lines = [line for line in file.head.split("\n")[:_TITLE_LINES] if line.strip() and line[0] != "#"]
+    lines = [line for line in file.head.split("\n")[:TITLE_LINES] if line.strip() and line[0] != "#"]
     # The one in most lines; then a tab, which prose seldom holds; then the one that comes first.
     return max(
         _DELIMITERS,
@@ -76,9 +79,9 @@ def trimmed(cells: list[str]) -> list[str]:
     return cells[: max(at for at, cell in enumerate(cells, 1) if cell)]
 
 
-def _distinct(header: list[str]) -> list[str]:
+def distinct_names(header: list[str]) -> list[str]:
     names: dict[str, None] = {}
-    for number, name in enumerate(header, 1):
+    for number, name in enumerate((" ".join(name.split()) for name in header), 1):
         names[f"{name or 'column'} {number}" if not name or name in names else name] = None
     return list(names)
 
@@ -103,6 +106,8 @@ def table_rows(file: SourceFile, lines: Iterator[tuple[int, str]], delimiter: st
         taken.clear()
         try:
             cells = next(csv.reader(feed(), delimiter=delimiter, skipinitialspace=True, strict=True), None)
+            if delimiter == "\t" and _are_rows([line for _, line in taken]):
+                raise csv.Error
         except csv.Error:
             # A stray quote must not swallow the rows after it.
             again.extendleft(reversed(taken[1:]))
@@ -115,3 +120,9 @@ def table_rows(file: SourceFile, lines: Iterator[tuple[int, str]], delimiter: st
         cells = [cell.strip() for cell in cells]
         if any(cells):
             yield taken[0][0], cells
+
+
+def _are_rows(lines: list[str]) -> bool:
+    """Whether lines that a pair of quotes joins are rows all the same: each is as wide, and starts with one word."""
+    tabs = {line.count("\t") for line in lines}
+    return len(lines) > 1 and len(tabs) == 1 and all(re.match(r'[^\s"]+\t', line) for line in lines)

@@ -14,10 +14,12 @@ from trsm_search.progress import Progress, silent
 from trsm_search.storage.checking import check
 from trsm_search.storage.formats import FORMAT
 from trsm_search.thesaurus.api import Thesaurus
+from trsm_search.whoosh.column_fields import described
 from trsm_search.whoosh.follower import Follower, drift, status_of
 from trsm_search.whoosh.home import IndexHome
 from trsm_search.whoosh.internals import IndexBase, despite_commits
 from trsm_search.whoosh.query_text import query_to_text
+from trsm_search.whoosh.rows import row_of, table_search
 from trsm_search.whoosh.searcher import Searcher
 from trsm_search.whoosh.shared import Shared, shared_by
 from trsm_search.whoosh.status import Status
@@ -74,10 +76,11 @@ class Index(IndexBase):
         return Clusters(IndexHome(self.follower))
 
     def info(self) -> dict[str, Any]:
-        """The model's settings, size and drift, as plain values."""
+        """The columns' types, and the model's settings, size and drift, as plain values."""
         with self.reader() as reader:
             view, segments = reader.view, len(reader.view.source.segments)
             info = {"status": str(status_of(view)), "documents": reader.doc_count(), "segments": segments}
+            info |= described(reader.schema)
             if view.problem:
                 return info
             stored, config_file = view.usable
@@ -98,6 +101,41 @@ class Index(IndexBase):
                 "format": FORMAT,
                 "bytes": sum(entry["bytes"] for entry in stored.manifest.bundles),
             }
+
+    def search(
+        self,
+        text: str | None = None,
+        *,
+        limit: int | None = 10,
+        filter: Any = None,
+        sort: str | Sequence[str] | None = None,
+        **options: Any,
+    ) -> list[dict[str, Any]]:
+        """The best hits as plain dicts: id, score, related, passage, heading, anchor, and the document's columns.
+
+        Args:
+            text: Words, of which any may match. Nothing is query syntax. Without it, every document is a hit.
+            limit: The most rows, or None for all.
+            filter: A dict of a value or a list of values for each column, conditions such as "price<50", or a query.
+            sort: A column or several. "-price" puts the largest first.
+            options: Any others of `search_text`.
+
+        Example:
+            rows = ix.search("kidny failure", limit=5)
+        """
+        with self.searcher() as searcher:
+            return list(
+                map(row_of, table_search(searcher, text, filter=filter, sort=sort, limit=limit, **options).results)
+            )
+
+    def facet(self, column: str, text: str | None = None, *, filter: Any = None, **options: Any) -> dict[Any, int]:
+        """How many matches have each value of a column, the commonest first. The arguments are those of `search`.
+
+        Example:
+            counts = ix.facet("year", "kidney")
+        """
+        with self.searcher() as searcher:
+            return table_search(searcher, text, filter=filter, facets=[column], **options).facets[column]
 
     def searcher(self, **options: Any) -> Searcher:
         """Takes Whoosh's `weighting`, and any of our search options as that searcher's defaults."""

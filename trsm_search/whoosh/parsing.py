@@ -8,6 +8,7 @@ from whoosh import qparser, query
 from whoosh.qparser import syntax
 
 from trsm_search.errors import LimitError, OptionError, UnknownClusterError
+from trsm_search.whoosh.column_fields import LABEL_FIELDS, WHOLE_VALUES, columns_of, has_columns, whole_value
 from trsm_search.whoosh.queries import TYPED_TEXT, Exact
 from trsm_search.whoosh.typed import in_whooshs_syntax, respelled
 
@@ -24,9 +25,23 @@ class _Alternatives(syntax.GroupNode):
         q = super().query(parser)
         wanted = [part for part in q if not isinstance(part, query.Not)]
         unwanted = query.Or([part.query for part in q if isinstance(part, query.Not)])
+        groups = _narrowing_groups(wanted, parser.schema)
+        kept = query.And(list(map(query.Or, groups)), q.boost) if groups[1:] else query.Or(wanted, boost=q.boost)
         if not len(unwanted):
-            return q
-        return query.AndNot(query.Or(wanted, boost=q.boost), unwanted) if wanted else query.Not(unwanted)
+            return kept
+        return query.AndNot(kept, unwanted) if wanted else query.Not(unwanted)
+
+
+def _narrowing_groups(clauses: list[Any], schema: Any) -> list[list[Any]]:
+    """A hit must match one clause of each group: "drill price:[10 TO 50]" asks for drills at that price."""
+    narrowing = {*columns_of(schema), *LABEL_FIELDS} if has_columns(schema) else set()
+    groups: dict[Any, list[Any]] = {}
+    for number, clause in enumerate(clauses):
+        names = frozenset(atom.field() for atom in clause.leaves())
+        if names and not is_empty(clause.normalize()):
+            is_range = isinstance(clause, query.ranges.RangeMixin)
+            groups.setdefault((number if is_range else names) if names <= narrowing else None, []).append(clause)
+    return list(groups.values()) if narrowing else []
 
 
 def parse(text: str, searcher: Any, *, all_words: bool = False) -> Any:
@@ -43,7 +58,7 @@ def parse(text: str, searcher: Any, *, all_words: bool = False) -> Any:
         q = _parsed(
             parser, written := re.sub(r"\w+", lambda word: f"'{word[0].upper()}'", re.sub("['\"]", "", written))
         )
-    q = q.accept(lambda atom: _shielded(respelled(atom, written, searcher)))
+    q = q.accept(lambda atom: _shielded(_in_any_case(respelled(atom, written, searcher), searcher.schema)))
     for atom in q.leaves():
         _check(atom, searcher)
     if not is_empty(q := q.normalize()):  # the empty query is one object that the whole process shares
@@ -85,6 +100,15 @@ def _parsed(parser: Any, text: str) -> Any:
         raise OptionError("The query", "in Whoosh's query syntax", text) from error
 
 
+def _in_any_case(q: Any, schema: Any) -> Any:
+    """The fields of labels keep their case, for those who count by them."""
+    is_label = isinstance(q, query.Term | query.Phrase | query.Prefix) and q.fieldname in LABEL_FIELDS
+    if not is_label or not has_columns(schema):
+        return q
+    text = whole_value(q.fieldname, " ".join(q.words) if isinstance(q, query.Phrase) else q.text)
+    return (query.Prefix if isinstance(q, query.Prefix) else query.Term)(WHOLE_VALUES, text, boost=q.boost)
+
+
 def _shielded(q: Any) -> Any:
     """Keep `normalize` from making a bare word of a quoted one, and from widening "*:* AND x" and pairs of ranges."""
     if isinstance(q, query.Phrase) and len(q.words) == 1:
@@ -105,6 +129,8 @@ def _check(atom: Any, searcher: Any) -> None:
         raise OptionError("Each field in the query", "an indexed one", name)
     if isinstance(atom, query.Phrase) and not schema[name].supports("positions"):
         raise OptionError("The field of a phrase", "one that keeps positions", name)
+    if isinstance(atom, query.TermRange) and (column := columns_of(schema).get(name)) and column.reason:
+        raise OptionError("The column of a range", "one that `info` lists as numbers or dates", name)
     names_cluster = name in schema.cluster_fields and isinstance(atom, query.Term)
     if names_cluster and searcher.view.membership().node_of(atom.text) is None:
         raise UnknownClusterError(atom.text)

@@ -10,6 +10,7 @@ from trsm_search.corpus.spelling import folded
 from trsm_search.corpus.weighting import idf
 from trsm_search.numerics.arrays import among
 from trsm_search.sources.outlines import headings_of
+from trsm_search.whoosh.column_fields import TAGS
 from trsm_search.whoosh.ids import document_id
 
 TITLE_CHARACTERS = 160
@@ -67,7 +68,7 @@ class Marker:
         marks = {name: _marks(tokens[name], kinds[name]) for name in texts}
         heading = title_field(stored) or ""
         title = excerpt(title_of(stored), marks.get(heading, []), 0, TITLE_CHARACTERS)
-        bodies = [name for name in texts if name != heading]
+        bodies = [name for name in texts if name not in (heading, TAGS)]
         body = max(bodies, key=lambda name: (worth_of(marks[name])[0], len(texts[name])), default=None)
         passage, snippet = Passage("", None, None, 0, 0), []
         if body:

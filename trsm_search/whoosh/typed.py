@@ -8,7 +8,7 @@ from whoosh import query
 from whoosh.qparser.common import get_single_text
 
 from trsm_search.corpus.positions import loose
-from trsm_search.errors import OptionError
+from trsm_search.whoosh.column_fields import checked_field, find_field
 from trsm_search.whoosh.queries import Exact
 
 # A question mark that ends a word, and a star on its own, are punctuation and not wildcards.
@@ -20,8 +20,8 @@ _PIECES = re.compile(
         (?P<whole> [a-zA-Z][\w+.-]*://[^\s")]+ | (?=[\w/.-]*\d) \w[\w.]*(?:[-/]\w[\w.]*)+ (?![^\s),]) )
         | (?P<minus> -(?=[^\W\d]|") )
         | (?P<keyword> NOT (?=\s+(?P<next>[A-Z]{2,})\b) )
-        | (?P<field> [^\W\d]\w* ) :(?=[^\s:])
-    )""",
+    )
+    | (?: (?<![^\s(]) | (?<=[\s(]-) ) (?P<field> [^\W\d][\w-]* ) :(?=[^\s:])""",
     re.X,
 )
 
@@ -31,9 +31,10 @@ def in_whooshs_syntax(text: str, searcher: Any) -> str:
     text, schema = text.translate(_QUOTES), searcher.schema
 
     def rewritten(piece: re.Match[str]) -> str:
-        if piece["field"] and piece["field"] not in schema and not searcher.is_id(text):
-            names = [name for name, field in schema.items() if field.indexed] + list(schema.cluster_fields)
-            raise OptionError("Each field in the query", f"one of {', '.join(names)}", piece["field"])
+        name = piece["field"]
+        # A word with a hyphen, such as x-ray, is taken for a field only if there is one of that name.
+        if name and not searcher.is_id(text) and ("-" not in name or find_field(schema, name)):
+            return checked_field(schema, name, "Each field in the query") + ":"
         if piece["whole"] and all(schema[name].supports("positions") for name in searcher.text_fields):
             return f'"{piece[0]}"'
         if piece["minus"] and text[: piece.start()].strip():  # on its own it is more likely an option, such as -v
