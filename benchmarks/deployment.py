@@ -19,7 +19,6 @@ from pathlib import Path
 
 import trsm_search
 from benchmarks import peers, tables, timing
-from trsm_search.whoosh.warming import warm
 
 APP = """
 import flask, {module}
@@ -88,8 +87,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="holds cranfield/corpus.jsonl")
     documents = peers.read(parser.parse_args().data / "cranfield" / "corpus.jsonl")
     words = timing.drawn(documents, 400, (1, 1), seed=0)
-    recipe = re.findall(r"(?s)```python\n(# gunicorn.conf.py.*?)```", (tables.DOCS / "operations.md").read_text("utf-8"))
-    warm()
+    recipe = re.findall(
+        r"(?s)```python\n(# gunicorn.conf.py.*?)```", (tables.DOCS / "operations.md").read_text("utf-8")
+    )
+    trsm_search.warm()
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         trsm_search.augment(peers.whoosh_index(work / "index", documents)[0])

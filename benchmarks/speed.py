@@ -24,7 +24,6 @@ from whoosh import index, qparser, query, sorting
 import trsm_search
 from benchmarks import peers, tables
 from benchmarks.timing import ROUNDS, Work, drawn, interleaved, word_pairs
-from trsm_search.whoosh.warming import warm
 
 FIELDS = ["title", "text"]
 PUBLIC = query.Term("owner", "o1")
@@ -223,7 +222,7 @@ def main() -> None:
         "1,168 manual pages": arguments.manual,
     }
     cells = tables.cells("speed.md", "speed")
-    warm()
+    trsm_search.warm()
     with tempfile.TemporaryDirectory() as scratch:
         for column, path in ((column, path) for column, path in corpora.items() if path):
             bench = Bench(peers.read(path, 200_000), (arguments.work or Path(scratch)) / re.sub(r"\W", "", column))

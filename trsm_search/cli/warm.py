@@ -2,6 +2,7 @@
 
 import click
 
+import trsm_search
 from trsm_search.cli.console import plain, progress_bars
 
 
@@ -12,10 +13,8 @@ def command() -> None:
     \b
     trsm-search warm
     """
-    from trsm_search.whoosh.warming import warm
-
     with progress_bars() as progress:
-        files = warm(progress=progress)
+        files = trsm_search.warm(progress=progress)
     if not files:
         raise click.ClickException("Nothing was compiled, because NUMBA_DISABLE_JIT is set.")
     if None in files:

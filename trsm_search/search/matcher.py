@@ -83,9 +83,13 @@ class Matcher:
         """Make a word or a phrase one more alternative of a union. A phrase scores as all its words do."""
         if len(entry) == 1:
             return self.add_term(union, field, entry[0], boost)
-        found = self.with_all(field, entry)
-        union.nested.append(Prescored(found.take(among(found.rows, self.corpus.rows_holding(field, *entry))), boost))
+        union.nested.append(Prescored(self.with_phrase(field, entry), boost))
         return None
+
+    def with_phrase(self, field: str, terms: Entry) -> Matches:
+        """In a field without positions, a phrase is all of its words."""
+        found = self.with_all(field, terms)
+        return found.take(among(found.rows, self.corpus.rows_holding(field, *terms)))
 
     def with_all(self, field: str, terms: Entry) -> Matches:
         collection, number = self.collection, self.scored.get(field)

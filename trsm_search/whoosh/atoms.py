@@ -10,6 +10,7 @@ from whoosh.reading import TermNotFound
 
 from trsm_search.clusters.membership import Membership
 from trsm_search.corpus.corpus import Corpus
+from trsm_search.corpus.source import Entry
 from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches
 from trsm_search.search.clauses import AllOf, AnyOf
 from trsm_search.search.matcher import Matcher
@@ -124,17 +125,22 @@ class AtomMatcher(Matcher):
             matches.scores[np.isin(numbers, flat)] = 1.0
         return matches
 
-    def phrase(self, q: Any) -> Matches:
+    def has_positions(self, field: str) -> bool:
+        """Whether the arrays can match and score a phrase in a field."""
+        return field in self.scored and self.schema[field].supports("positions")
+
+    def with_phrase(self, field: str, terms: Entry, slop: int = 1) -> Matches:
         """A phrase scores as all its words do, so the arrays find and score the candidates."""
-        terms = tuple(map(self.schema[q.fieldname].to_bytes, q.words))
-        found = self.with_all(q.fieldname, terms) if terms else NO_MATCHES
+        if not self.has_positions(field):
+            return super().with_phrase(field, terms)
+        found = self.with_all(field, terms) if terms else NO_MATCHES
         if not len(found.rows):
             return found
 
         def ask_whoosh(rows: Array) -> Array:
-            return self.segments.hold_phrase(q.fieldname, terms, q.slop, self.snapshot.docnums[rows])
+            return self.segments.hold_phrase(field, terms, slop, self.snapshot.docnums[rows])
 
-        return found.take(hold_phrase(self.collection, q.fieldname, terms, q.slop, found.rows, ask_whoosh))
+        return found.take(hold_phrase(self.collection, field, terms, slop, found.rows, ask_whoosh))
 
     def term_range(self, q: Any) -> Matches:
         """The rows of a range on a field that is not modelled. Ranges of numbers and dates are made of these."""

@@ -88,8 +88,9 @@ class Translator(AtomMatcher):
             if need.reranking and "flask_whooshee" in sys.modules and getattr(q, "text", "")[:1] == "*":
                 _warn_of_substrings()
             union.nested.append(Prescored(self.pattern(q, need), boost))
-        elif kind is query.Phrase and q.fieldname in self.scored and self.schema[q.fieldname].supports("positions"):
-            union.nested.append(Prescored(self.phrase(q), bounded(boost * q.boost)))
+        elif kind is query.Phrase and self.has_positions(q.fieldname):
+            terms = tuple(map(self.schema[q.fieldname].to_bytes, q.words))
+            union.nested.append(Prescored(self.with_phrase(q.fieldname, terms, q.slop), bounded(boost * q.boost)))
         elif q is not query.NullQuery:
             union.nested.append(Prescored(self.through_whoosh(q, need), boost))
 
