@@ -31,7 +31,7 @@ def pdfium(path: Path) -> Any:
 
 def calamine(path: Path) -> Any:
     workbook = CalamineWorkbook.from_path(path)
-    return [workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names]
+    return [workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in workbook.sheet_names]
 
 
 def slide_parts(path: Path) -> Any:

@@ -121,3 +121,13 @@ def test_damage_to_whooshs_own_files_is_one_sentence(run, tmp_path, command):
     failed = run(command)
     assert (failed.exit_code, failed.stderr.count("\n")) == (1, 1)
     assert "rebuild" in failed.stderr
+
+
+def test_patterns_are_remembered_and_the_indexs_name_hides_nothing(run, tmp_path):
+    for name in ("in/ix/kept.md", "in/drafts/b.md", "in/c.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("kidney")
+    run("index ix in --include *.md --exclude drafts")
+    run("index ix in")
+    assert hits(run, "kidney") == ["in/ix/kept.md"]
+    assert "1 document added" in run("index ix in --exclude=").stderr

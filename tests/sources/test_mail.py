@@ -115,3 +115,16 @@ def test_attachments_are_documents_and_an_attached_message_is_forwarded_text(rea
     ]
     assert documents["m@x/a.pdf"].extra == {"from": "jo@x.org", "attached-to": "m@x"}
     assert (documents["m@x/a.txt"].text, "'a.pdf' was left out: this PDF is encrypted" in note) == ("café", True)
+
+
+def test_a_message_attached_as_a_file_is_forwarded_text(read):
+    message = EmailMessage()
+    message.set_content("Mine.")
+    message.add_attachment(b"Subject: Pears\n\nRipe.", maintype="application", subtype="octet-stream", filename="a.eml")
+    assert [each.text.split() for each in read("a.eml", message.as_bytes())] == [
+        ["Mine.", "Subject:", "Pears", "Ripe."]
+    ]
+
+
+def test_a_lone_from_in_a_body_does_not_start_a_message(read):
+    assert len(read("a.mbox", "From jo Thu Nov  1 11:19:12 2001\nSubject: a\n\nFrom \nhere on.\n")) == 1

@@ -154,6 +154,14 @@ def test_a_cell_that_spans_rows_is_in_each(read):
     ]
 
 
+def test_sheets_ids_never_stop_a_folder(read_folder):
+    rows = [["ID", "text"], [1, "drill"]]
+    files = {"a.xlsx": rows, "b.xlsx": rows, "c.xlsx": [*rows, [None, "total"]]}
+    documents, (note,) = read_folder({name: made.excel(A=each) for name, each in files.items()})
+    assert list(documents) == ["1", "b.xlsx#A#1", "c.xlsx#A#1", "c.xlsx#A#2"]
+    assert ("gaps or repeats" in note, documents["c.xlsx#A#1"].extra) == (True, {"ID column": 1})
+
+
 def test_each_sheet_is_read_in_its_own_way(read_folder):
     workbook = made.excel(
         hidden=["Pay"],
@@ -165,7 +173,7 @@ def test_each_sheet_is_read_in_its_own_way(read_folder):
     documents, notes = read_folder({"a.xlsx": workbook})
     assert {name: each.text for name, each in documents.items()} == {
         "1": "drill",
-        "Staff#1": "Leeds",
+        "a.xlsx#Staff#1": "Leeds",
         "a.xlsx": "Budget\nName\tAnn\nRent\t500",
     }
     assert documents["1"].extra == {"added": "2024-02-01"}

@@ -129,8 +129,9 @@ class BulkWriter(UndoneByHand, SegmentWriter):
                 length = self._fields[name].add(self.docnum, value)
             self.perdocwriter.add_field(name, field, value if field.stored else None, length if field.scorable else 0)
             if field.column_type:
-                sort_value = value[:LONGEST_VALUE] if isinstance(value, str) else value
-                self.perdocwriter.add_column_value(name, field.column_type, field.to_column_value(sort_value))
+                if isinstance(value, str):
+                    value = "\n".join(line[:LONGEST_VALUE] for line in value.split("\n"))
+                self.perdocwriter.add_column_value(name, field.column_type, field.to_column_value(value))
         self.perdocwriter.finish_doc()
         self.docnum += 1
         self.note_added()

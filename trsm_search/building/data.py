@@ -12,7 +12,7 @@ from trsm_search.analyzers import analyzer
 from trsm_search.building.directory import IndexDirectory
 from trsm_search.building.indexing import index_files
 from trsm_search.building.learning import learn_if_due
-from trsm_search.building.writing import Indexed, Run, document_schema
+from trsm_search.building.writing import Indexed, Indexer, document_schema
 from trsm_search.errors import InputError
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import Document, read_documents
@@ -74,10 +74,14 @@ def index(
     if directory is None:
         options = {name: value for name, value in asked.items() if value is not None}
         ix = _Memory().create_index(document_schema(analyzer(**options)))
-        return _learned(Run(ix, True, options, progress, on_note).write(documents), progress)
+        return _learned(Indexer(ix, True, options, progress, on_note).write(documents), progress)
     with IndexDirectory(Path(directory), asked) as home:
-        run = Run(home.open(), home.is_new, home.analysis, progress, on_note)
-        built = run.write(documents, prunable=list) if prune else run.write(documents, check_replacing=_check_has_id)
+        indexer = Indexer(home.open(), home.is_new, home.analysis, progress, on_note)
+        built = (
+            indexer.write(documents, prunable=list)
+            if prune
+            else indexer.write(documents, check_replacing=_check_has_id)
+        )
     return _learned(built, progress)
 
 

@@ -54,7 +54,7 @@ class Survey:
 def field_values(stored: dict[str, Any], columns: dict[str, Column]) -> dict[str, Any]:
     """The values of the fields that are made from a document's stored ones."""
     made: dict[str, Any] = {}
-    whole = [whole_value(name, label) for name in LABEL_FIELDS for label in stored.get(name, ())]
+    whole = [whole_value(name, label) for name, label in _labels(stored)]
     for name, values in _columns(stored):
         if name in columns and columns[name].reading:
             made[name] = [value for value in map(columns[name].read, values) if value is not None]
@@ -68,10 +68,20 @@ def field_values(stored: dict[str, Any], columns: dict[str, Column]) -> dict[str
     return {name: value for name, value in made.items() if value}
 
 
+def _labels(stored: dict[str, Any]) -> list[tuple[str, str]]:
+    """A program that adds a document with Whoosh's own writer may give one label as a string."""
+    values = ((name, stored[name]) for name in LABEL_FIELDS if name in stored)
+    return [(name, label) for name, labels in values for label in ([labels] if isinstance(labels, str) else labels)]
+
+
+def _holds_labels(name: str) -> bool:
+    return bool(_LABELS.count_known([name.removesuffix("_column")]))
+
+
 def _columns(stored: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
     for name, _, value in named_values(stored.get(EXTRA, {})):
         values = value if isinstance(value, list) else [value]
-        if isinstance(value, str) and _LABELS.count_known([name.removesuffix("_column")]):
+        if isinstance(value, str) and _holds_labels(name):
             with suppress(BadRecordError):  # What is too long to be a label is still text.
                 values = list(as_labels(value))
         if values := [each for each in values if each not in ("", None)]:
@@ -79,9 +89,9 @@ def _columns(stored: dict[str, Any]) -> Iterator[tuple[str, list[Any]]]:
 
 
 def _tags(stored: dict[str, Any]) -> list[str]:
-    tags = [label for name in LABEL_FIELDS for label in stored.get(name, ())]
+    tags = [label for _, label in _labels(stored)]
     for name, values in _columns(stored):
-        if plain_name(name) in _MAKERS or _LABELS.count_known([name.removesuffix("_column")]):
+        if plain_name(name) in _MAKERS or _holds_labels(name):
             tags += map(as_text, values)
     # A label that is only a number, as a class in a data set often is, would be found in place of that number.
     return [tag for tag in tags if any(map(str.isalpha, tag))]

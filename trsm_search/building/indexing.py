@@ -6,7 +6,7 @@ from typing import Any
 
 from trsm_search.building.directory import IndexDirectory
 from trsm_search.building.reading_options import Naming, recall
-from trsm_search.building.writing import TEXT_FIELDS, Indexed, Run, document_schema
+from trsm_search.building.writing import TEXT_FIELDS, Indexed, Indexer, document_schema
 from trsm_search.errors import InputError, OptionError, UnreadableError
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_documents
@@ -57,15 +57,15 @@ def index_files(
         index = home.open()
         reading, by_source = recall(home.sources, home.path, paths, reading)
         naming = Naming(home.names, home.path, list(map(Path, paths)))
-        reading["exclude"] = [directory, *reading.get("exclude", ())]
+        reading["exclude"] = [home.path, *reading.get("exclude", ())]
         documents = read_documents(paths, names=naming.earlier, on_skip=note, **reading)
-        run = Run(index, home.is_new, home.analysis, progress or silent, on_note)
+        indexer = Indexer(index, home.is_new, home.analysis, progress or silent, on_note)
         if prune:
-            built = run.write(documents, prunable=lambda ids: _prunable(ids, unread))
+            built = indexer.write(documents, prunable=lambda ids: _prunable(ids, unread))
+        elif moved:
+            built = indexer.write(documents)
         else:
-            built = run.write(
-                documents, check_replacing=lambda each: None if moved else naming.check_replacing(each.id)
-            )
+            built = indexer.write(documents, check_replacing=lambda document: naming.check_replacing(document.id))
         if (by_source, naming.to_remember()) != (home.sources, home.names):
             home.remember(by_source, naming.to_remember())
         return built

@@ -68,7 +68,7 @@ class Indexed(_Counts):
 
 
 @dataclass
-class Run:
+class Indexer:
     """Columns' types depend on every document, so all are read before any is written."""
 
     index: Index

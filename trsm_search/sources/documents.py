@@ -8,17 +8,17 @@ from typing import Any
 
 from trsm_search.errors import InputError, OptionError, UnreadableError, located
 from trsm_search.sources import classic, formats
+from trsm_search.sources.attachments import attached_documents
+from trsm_search.sources.byproducts import is_index_page, is_maildir
 from trsm_search.sources.columns import BadRecordError
 from trsm_search.sources.files import Place, Record, Report, SourceFile, StrPath, check_encoding, log_note, open_source
 from trsm_search.sources.folders import Listed, Selection, as_paths, list_files
 from trsm_search.sources.htmltext import html_page
 from trsm_search.sources.jsonfiles import json_records
 from trsm_search.sources.mail import ATTACHED, mail_records
-from trsm_search.sources.mime import Attachment
 from trsm_search.sources.office import OfficeFile
-from trsm_search.sources.pages import PAGE_READERS, read_page
+from trsm_search.sources.pages import PAGE_READERS
 from trsm_search.sources.records import ROLE_OPTIONS, Document, RecordReader, named_columns
-from trsm_search.sources.sites import is_index_page
 from trsm_search.sources.tables import table_records
 from trsm_search.sources.workbooks import header_row, sheet_records
 from trsm_search.sources.xmlfiles import xml_records
@@ -28,8 +28,6 @@ FORMATS = (
     *("text", "markdown", "rst", "ipynb", "html", "xml"),
     *("json", "jsonl", "csv", "tsv", "mbox", "eml", "trec", "smart"),
 )
-_SHARED_WITH_ATTACHMENTS = ("from", "to", "cc", "date", "subject")
-_UNREAD_ATTACHMENTS = (".png", ".jpg", ".jpeg", ".gif", ".ics", ".vcf", ".asc", ".sig")
 
 _Found = Iterator[tuple[Place, Document]]
 
@@ -65,7 +63,7 @@ def read_documents(
         skip_bad: Pass bad records and files to `on_skip`, and go on.
         on_skip: Told of everything left out, such as a scanned PDF in a folder. By default, a warning is logged.
         include: Patterns such as "*.md" or "guide/*". In folders, only the files that match one are read.
-        exclude: Patterns of files and folders to pass over, or folders not to enter.
+        exclude: Patterns of files and folders to pass over, or a Path not to enter.
         names: What the ids of earlier sources start with, by their real paths. Other sources get other names.
     """
     if format is not None and format not in FORMATS:
@@ -94,6 +92,7 @@ class _Reader:
         # Front matter describes a page: the page's id stays its path, and its text stays its body.
         self.pages = RecordReader({"id": (), "text": ["text"]}, self.label_separator)
         self.message_ids: Counter[str] = Counter()
+        self.row_ids = set[str]()  # of all the sheets so far
 
     def documents(self, paths: list[StrPath], selection: Selection, names: Mapping[Path, Path]) -> Iterator[Document]:
         try:
@@ -101,7 +100,7 @@ class _Reader:
         except InputError as error:
             if Path(error.path) in map(Path, paths) and (len(paths) == 1 or not Path(error.path).exists()):
                 raise
-            advice = "Pass --skip-bad to go on without what cannot be read, or --exclude the file."
+            advice = "To go on without what cannot be read, pass --skip-bad."
             raise InputError(error.path, f"{error.problem} {advice}", error.line) from error
 
     def _on_bad(self, error: InputError) -> None:
@@ -133,15 +132,18 @@ class _Reader:
                 file.note("this file is empty.")
                 return
             is_empty = True
-            for found in self._documents(file, listed):
-                is_empty = False
-                yield found
+            try:
+                for found in self._documents(file, listed):
+                    is_empty = False
+                    yield found
+            except BadRecordError as error:  # The file is one record.
+                raise file.error(str(error)) from None
             if is_empty and not file.is_reported:
                 file.note("no documents were found in this file.")
 
     def _documents(self, file: SourceFile, listed: Listed) -> _Found:
         name, columns = listed.name, self.rows.columns
-        in_maildir = listed.path.parent.name in ("cur", "new") and formats.starts_with_header(file)
+        in_maildir = listed.path.parent.name in ("cur", "new") and is_maildir(listed.path.parent.parent)
         format = formats.binary_format(file) or self.format or ("eml" if in_maildir else formats.format_of(file))
         match format:
             case "json" | "jsonl":
@@ -165,7 +167,7 @@ class _Reader:
             case _:
                 if format == "text" and not self.format:
                     formats.check_is_prose(file)
-                page = read_page(file, format)
+                page = PAGE_READERS[format](file)
                 if format == "html" and listed.in_folder and is_index_page(page):
                     file.note("this page is an index of other pages, and was left out; name it as a source to keep it.")
                 else:
@@ -191,18 +193,18 @@ class _Reader:
 
     def _office(self, file: SourceFile, name: str) -> _Found:
         """Each row of a sheet that is a table of documents, and then the rest of the file as one."""
-        office, others, ids = OfficeFile(file), [], set[str]()
+        office, others = OfficeFile(file), []
         sheets = office.sheets() if office.is_workbook else []
         for sheet in sheets:
             header = header_row(sheet, self.rows.columns)
             if header is None:
                 others.append(sheet)
                 continue
-            records = sheet_records(file, sheet, header, self.rows.columns)
+            records = sheet_records(file, sheet, header, self.rows)
             found = list(self._table(file, f"{name}#{sheet.name}", records, has_header=True))
-            if not ids.isdisjoint(document.id for _, document in found):  # Each sheet may count from 1.
-                found = [(place, replace(document, id=f"{sheet.name}#{document.id}")) for place, document in found]
-            ids.update(document.id for _, document in found)
+            if not self.row_ids.isdisjoint(document.id for _, document in found):  # Each sheet may count from 1.
+                found = [(place, replace(each, id=f"{name}#{sheet.name}#{each.id}")) for place, each in found]
+            self.row_ids.update(document.id for _, document in found)
             yield from found
         if others:
             listed = ", ".join(repr(sheet.name) for sheet in others)
@@ -216,30 +218,7 @@ class _Reader:
             attachments = record.pop(ATTACHED, ())
             for _, message in _made(file, line, self.fixed.document, record, f"{name}#{number}" if is_mbox else name):
                 yield line, message
-                yield from ((line, each) for each in self._attached(file, line, message, attachments))
-
-    def _attached(
-        self, file: SourceFile, line: Place, message: Document, attachments: Iterable[Attachment]
-    ) -> Iterator[Document]:
-        """A document for each attachment that can be read. No one can mend the others, so they never stop a run."""
-        shared = {name: message.extra[name] for name in _SHARED_WITH_ATTACHMENTS if name in message.extra}
-        names = Counter[str]()
-        for attachment in attachments:
-            if attachment.name.lower().endswith(_UNREAD_ATTACHMENTS) or not attachment.data:
-                continue
-            names[attachment.name] += 1
-            repeat = f"#{names[attachment.name]}" if names[attachment.name] > 1 else ""
-            try:
-                inner = file.attachment(*attachment)
-                format = formats.binary_format(inner) or formats.format_of(inner)
-                page = read_page(inner, format if format in PAGE_READERS else "text")
-                page |= shared | {"title": page.get("title") or attachment.name, "attached-to": message.id}
-                yield self.pages.page(page, f"{message.id}/{attachment.name}{repeat}")
-            except (InputError, BadRecordError, UnicodeError) as error:
-                problem = getattr(error, "problem", error)
-                note = UnreadableError(file.path, f"the attachment {attachment.name!r} was left out: {problem}", line)
-                note.ids_start = f"{message.id}/{attachment.name}"
-                self.on_note(note)
+                yield from ((line, each) for each in attached_documents(file, line, message, attachments, self.pages))
 
 
 def _made(

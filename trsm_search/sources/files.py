@@ -50,7 +50,7 @@ class SourceFile:
     encoding_advice = "name its encoding, as in --encoding windows-1252"
 
     def __init__(self, path: Path, stream: IO[bytes], encoding: str | None, on_bad: Report, on_note: Report) -> None:
-        self.path, self._on_bad, self._on_note = path, on_bad, on_note
+        self.path, self._on_bad, self.on_note = path, on_bad, on_note
         self.is_reported = False  # whether the user has been told anything about it
         self.suffix = Path(path.name.lower().removesuffix(".gz")).suffix
         self.head_bytes = stream.read(_HEAD_BYTES)
@@ -79,7 +79,7 @@ class SourceFile:
     def attachment(self, name: str, data: bytes, encoding: str | None) -> "SourceFile":
         """A file that is inside this one."""
         path = Path(f"{self.path}/{name}")
-        return SourceFile(path, io.BytesIO(data), encoding, self._on_bad, self._on_note)
+        return SourceFile(path, io.BytesIO(data), encoding, self._on_bad, self.on_note)
 
     def bad(self, problem: str, line: Place) -> None:
         """Report a record that cannot be used. If this returns, the caller goes on to the next."""
@@ -89,7 +89,7 @@ class SourceFile:
     def note(self, problem: str, line: Place = None) -> None:
         """Report something that the user should know, although nothing needs mending."""
         self.is_reported = True
-        self._on_note(self.error(problem, line))
+        self.on_note(self.error(problem, line))
 
     def check_size(self, size: int, line: Place) -> None:
         if size > LONGEST_RECORD:

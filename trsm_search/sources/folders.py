@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from trsm_search.errors import InputError
-from trsm_search.sources import sites
+from trsm_search.sources import byproducts
 from trsm_search.sources.files import Report, StrPath
 
 
@@ -23,14 +23,16 @@ class Selection:
     def __init__(
         self, include: StrPath | Iterable[StrPath] | None, exclude: StrPath | Iterable[StrPath] | None
     ) -> None:
-        self.include, self.exclude = list(map(_pattern, as_paths(include))), list(map(_pattern, as_paths(exclude)))
+        self._include = list(map(_pattern, as_paths(include)))
+        # A Path is one folder, such as the index's own, and must not hide others of the same name.
+        self._exclude = [_pattern(each) for each in as_paths(exclude) if isinstance(each, str)]
         self.excluded_paths = {Path(each).resolve() for each in as_paths(exclude) if os.path.isdir(each)}  # noqa: PTH112
 
     def includes(self, root: Path, inner: Path) -> bool:
-        return _matches(self.include, root, inner)
+        return not self._include or _matches(self._include, root, inner)
 
     def excludes(self, root: Path, inner: Path) -> bool:
-        return _matches(self.exclude, root, inner)
+        return bool(self._exclude) and _matches(self._exclude, root, inner)
 
 
 def as_paths(paths: StrPath | Iterable[StrPath] | None) -> list[StrPath]:
@@ -43,8 +45,8 @@ def _pattern(given: StrPath) -> str:
 
 def _matches(patterns: list[str], root: Path, inner: Path) -> bool:
     """`root` is the source's name and `inner` the path below it. A match must reach into the latter."""
-    parts = (root / inner).as_posix().lower().split("/") if patterns else []
-    stops = range(len(parts) - len(inner.parts) + 1, len(parts) + 1) if parts else ()
+    parts = (root / inner).as_posix().lower().split("/")
+    stops = range(len(parts) - len(inner.parts) + 1, len(parts) + 1)
     stretches = ("/".join(parts[start:stop]) for stop in stops for start in range(stop))
     return any(
         fnmatchcase(name, each) for path in stretches for name in {path, path.removesuffix(".gz")} for each in patterns
@@ -110,12 +112,14 @@ def _walk(
     inside, site_folders, generated = folder.resolve(), set[Path](), list[Path]()
     for parent_name, folders, files in os.walk(folder, onerror=unreadable):
         parent, names = Path(parent_name), {*folders, *files}
-        if sites.is_site(names) or parent.parent in site_folders:
+        if byproducts.is_site(names) or parent.parent in site_folders:
             site_folders.add(parent)
         here = parent.relative_to(folder)
-        unwanted = sites.hidden_names(parent, names) | {name for name in names if selection.excludes(root, here / name)}
-        unwanted |= {name for name in files if selection.include and not selection.includes(root, here / name)}
-        made = sites.generated_names(names, parent in site_folders) - unwanted
+        unwanted = byproducts.hidden_names(parent, names) | {
+            name for name in names if selection.excludes(root, here / name)
+        }
+        unwanted |= {name for name in files if not selection.includes(root, here / name)}
+        made = byproducts.generated_names(names, parent in site_folders) - unwanted
         generated += (here / name for name in sorted(made))
         names -= unwanted | made
         folders[:] = sorted(name for name in folders if name in names and (parent / name).resolve() not in seen)

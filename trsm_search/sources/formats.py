@@ -17,7 +17,7 @@ _BY_CONTENT = {
     "trec": re.compile(r"\s*(?:<[^<>]*>\s*){0,8}<(?:doc|top|topic)[\s>]", re.I),
     "smart": re.compile(r"\s*\.I[ \t]+\S+\s*\n\.[A-Z]\s"),
     "mbox": re.compile(r"\s*" + STARTS_MESSAGE),
-    "html": re.compile(r"\s*(?:<\?xml[^<>]*>\s*|<!--.{0,2000}?-->\s*){0,4}<(?:!doctype\s+html|html)[\s>]", re.I | re.S),
+    "html": re.compile(r"\s*(?:<\?xml[^<>]*>\s*|(?><!--.*?-->)\s*){0,4}<(?:!doctype\s+html|html)[\s>]", re.I | re.S),
     "xml": re.compile(r"\s*<(?:\?xml|!doctype)\s", re.I),
     "jsonl": re.compile(r'\s*\{\s*"[^\n]*\}[ \t]*(?:\n\s*\{|\s*\Z)'),
     "json": re.compile(r'\s*\[\s*\{\s*"'),
@@ -64,13 +64,9 @@ def format_of(file: SourceFile) -> str:
         if pattern.match(file.head):
             return name
     # Maildir and news spools keep a message in a file with no extension.
-    if starts_with_header(file) and _MAIL_HEADER.search(file.head.partition("\n\n")[0]):
+    if re.match(r"[\w-]+: ", file.head) and _MAIL_HEADER.search(file.head.partition("\n\n")[0]):
         return "eml"
     return "xml" if file.suffix in _XML_SUFFIXES else "text"
-
-
-def starts_with_header(file: SourceFile) -> bool:
-    return bool(re.match(r"[\w-]+: ", file.head))
 
 
 def binary_format(file: SourceFile) -> str | None:
@@ -88,8 +84,10 @@ def binary_format(file: SourceFile) -> str | None:
         raise file.unreadable("Outlook's .msg format cannot be read; save the message as .eml.")
     if _FLAT_OFFICE.match(file.head):
         raise file.unreadable("an office file that is saved as one XML file cannot be read; save it in the usual way.")
-    if file.is_binary or file.suffix == ".svg":
-        raise file.unreadable("this is a picture, an archive or another binary file, with no text that we can read.")
+    if file.suffix == ".svg":
+        raise file.unreadable("this is a picture, which has no text that we can read.")
+    if file.is_binary:
+        raise file.unreadable("this is a binary file of a kind that we cannot read, or text that holds a NUL byte.")
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lxml import etree
@@ -17,6 +18,7 @@ _INLINE = frozenset(
     {"a", "abbr", "acronym", "b", "big", "cite", "code", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark", "q"}
     | {"s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr"}
 )
+_STYLES = _INLINE - {"a"}
 _LEVELS = {f"h{level}": level for level in range(1, 7)} | {"dt": DEFINED}
 _CONTAINERS = frozenset(
     {"div", "span", "ul", "ol", "aside", "header", "footer", "form", "table", "td", "a", "nav", "h1"}
@@ -31,7 +33,7 @@ _NAMES = re.compile(
     r"|(?P<mark>headerlink|header-anchor|hash-link|id_link)"
     r"|(?P<unseen>mw-editsection)"
     r"|(?P<doubtful>(?:site-|page-|main-|left-|right-)?(?:side-?bar|header|menu)|masthead|related|quickview|path"
-    r"|pager|pagination|(?:prev|previous|next)[-_]page|(?:top|bottom)lang)",
+    r"|pager|pagination|(?:prev|previous|next|toc)[-_]page|(?:top|bottom)lang)",
     re.I,
 )
 # All that follows one of these is its text, so one that is never closed would swallow the page.
@@ -45,20 +47,19 @@ class _Region:
 
     kind: str
     parent: "_Region | None"
-    plain: int = 0  # the characters of its text, outside links and inside them
-    linked: int = 0
-    has_words: bool = False
+    sizes: list[int] = field(default_factory=lambda: [0, 0])  # the characters of its text outside links, and inside
     is_dropped: bool = False
 
 
-class _Piece(NamedTuple):
-    text: str
-    region: _Region
-    is_main: bool
-    is_linked: bool
+@dataclass(slots=True)
+class _Piece:
+    """A run of text that is all in one element, but for those that style it."""
+
+    texts: list[str]
+    element: "_Element"
 
 
-@dataclass
+@dataclass(slots=True)
 class _Block:
     quotes: int  # how deep it is in the quotations of a mail
     level: int = 0
@@ -87,7 +88,7 @@ def html_page(source: str) -> dict[str, Any]:
     only_main = page.drop_furniture(title)
 
     def content(pieces: list[_Piece]) -> str:
-        return _text([each for each in pieces if not each.region.is_dropped and (each.is_main or not only_main)])
+        return _text([p for p in pieces if not p.element.region.is_dropped and (p.element.is_main or not only_main)])
 
     for block in page.blocks:
         prose.add(content(block.pieces), block.level, block.anchor)
@@ -100,13 +101,16 @@ def html_mail(source: str) -> str:
     """A message as a plain-text client would have written it, with ">" before what it quotes. Nothing is furniture."""
     lines: list[str] = []
     for block in _parsed(source).blocks:
-        text = _text([piece for piece in block.pieces if piece.region.kind != "unseen"])
+        text = _text([piece for piece in block.pieces if piece.element.region.kind != "unseen"])
         lines += ("> " * block.quotes + line for line in text.splitlines())
     return "\n".join(lines)
 
 
 def _text(pieces: list[_Piece]) -> str:
-    lines = "".join([piece.text for piece in pieces]).split("\n")
+    texts = ["".join(piece.texts) for piece in pieces]
+    if not pieces or not pieces[0].element.is_preformatted:
+        return " ".join("".join(texts).split())
+    lines = "".join(texts).split("\n")
     return "\n".join(filter(None, [" ".join(line.split()) for line in lines]))
 
 
@@ -129,23 +133,24 @@ class _Page:
         self.links: list[tuple[str, list[_Piece]]] = []
         self._regions = [_Region("page", None)]
         self._open = [_Element(self._regions[0])]
-        self._last = self._regions[0]  # the region of the last text that can be seen
         self._anchor: str | None = None  # the first since the last text, as that of a section is before its heading
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         if len(self._open) > DEEPEST_ELEMENT:
             raise BadRecordError(f"the page's elements are nested more than {DEEPEST_ELEMENT:,} levels deep.")
-        element = self._open[-1]
-        if attributes or tag not in _INLINE:
-            element = self._entered(element, tag, attributes)
-        self._open.append(element)
+        # Most elements only style some words, and change nothing.
+        if tag in _STYLES and (not attributes or (len(attributes) == 1 and _only_styles(attributes.get("class")))):
+            self._open.append(self._open[-1])
+            return
+        self._open.append(element := self._entered(self._open[-1], tag, attributes))
         anchor = (attributes.get("id") or (attributes.get("name") if tag == "a" else None)) if attributes else None
         if tag in _LEVELS or (tag == "title" and not element.is_title):  # XML has a title in each section
             anchor = anchor or (self._anchor if tag != "dt" else None)
             self.blocks.append(_Block(element.quotes, _LEVELS.get(tag, 2), anchor))
             self._open[-1] = element._replace(heading=self.blocks[-1])
             return
-        self._cross(tag)
+        if tag not in _INLINE:
+            self._cross(tag)
         if anchor and element.heading:
             if element.region.kind != "mark":
                 element.heading.anchor = element.heading.anchor or anchor
@@ -154,23 +159,22 @@ class _Page:
 
     def end(self, tag: str) -> None:
         self._open.pop()
-        self._cross(tag)
+        if tag not in _INLINE:
+            self._cross(tag)
 
     def data(self, text: str) -> None:
-        element = self._open[-1]
-        if element.is_title:
+        element, pieces = self._open[-1], self.blocks[-1].pieces
+        if pieces and pieces[-1].element is element:
+            pieces[-1].texts.append(text)
+        elif element.is_title:
             self.title.append(text)
             return
-        region, is_linked = element.region, element.link is not None
-        piece = _Piece(text if element.is_preformatted else text.replace("\n", " "), region, element.is_main, is_linked)
-        self.blocks[-1].pieces.append(piece)
-        if element.link is not None:
-            element.link.append(piece)
-        if region.kind != "unseen" and (size := len(text.strip())):
-            self._anchor, self._last = None, region
-            region.has_words = region.has_words or any(map(str.isalnum, text))
-            region.linked += size * is_linked
-            region.plain += size * (not is_linked)
+        elif pieces or not text.isspace():
+            pieces.append(_Piece([text], element))
+            if element.link is not None:
+                element.link.append(pieces[-1])
+        if self._anchor and not text.isspace() and element.region.kind != "unseen":
+            self._anchor = None
 
     def comment(self, text: str) -> None:
         if text.startswith("[CDATA["):  # XHTML's verbatim text, which HTML takes for a comment
@@ -181,30 +185,37 @@ class _Page:
 
     def drop_furniture(self, title: str) -> bool:
         """Mark the regions that are not content. Returns whether the content is only what the page marks as main."""
+        pieces = [piece for block in self.blocks for piece in block.pieces if piece.element.region.kind != "unseen"]
+        sized = [(piece.element, size) for piece in pieces if (size := len("".join(piece.texts).strip()))]
+        for element, size in sized:
+            element.region.sizes[element.link is not None] += size
+        for piece in pieces:
+            if piece.element.region.kind == "mark" and re.search(r"\w", "".join(piece.texts)):
+                piece.element.region.kind = "text"  # Some generators wrap a heading's own words in the link to it.
         for region in reversed(self._regions):
             if region.parent:
-                region.parent.plain += region.plain
-                region.parent.linked += region.linked
+                region.parent.sizes = [ours + its for ours, its in zip(region.parent.sizes, region.sizes, strict=True)]
+
         kept = set[_Region]()
-        region_at_end: _Region | None = self._last
-        while region_at_end:  # One that runs to the end and has most of the text was never closed.
-            if region_at_end.kind != "footer" and 2 * region_at_end.plain > self._regions[0].plain:
-                kept.add(region_at_end)
-            region_at_end = region_at_end.parent
+        at_end = sized[-1][0].region if sized else None
+        while at_end:  # One that runs to the end and has most of the text was never closed.
+            if at_end.kind != "footer" and 2 * at_end.sizes[False] > self._regions[0].sizes[False]:
+                kept.add(at_end)
+            at_end = at_end.parent
         # A header that holds the page's one main heading is the start of the article, and not the site's banner.
         headings = [block.pieces for block in self.blocks if block.level == 1 and block.pieces]
-        if len(headings) == 1 and headings[0][0].region.kind == "header" and title.startswith(_text(headings[0])):
-            kept.add(headings[0][0].region)
+        if (
+            len(headings) == 1
+            and headings[0][0].element.region.kind == "header"
+            and title.startswith(_text(headings[0]))
+        ):
+            kept.add(headings[0][0].element.region)
         for region in self._regions:
             if region.kind != "main" and region.parent:
                 region.is_dropped = region.parent.is_dropped or (region not in kept and _is_furniture(region))
 
-        sizes = [0, 0]
-        for block in self.blocks:
-            for piece in block.pieces:
-                if not piece.is_linked and not piece.region.is_dropped:
-                    sizes[piece.is_main] += len(piece.text.strip())
-        return sizes[True] > sizes[False]
+        unlinked = [(each.is_main, size) for each, size in sized if each.link is None and not each.region.is_dropped]
+        return sum(size if is_main else -size for is_main, size in unlinked) > 0
 
     def _entered(self, outer: _Element, tag: str, attributes: Mapping[str, str]) -> _Element:
         if outer.region.kind == "unseen":
@@ -230,21 +241,25 @@ class _Page:
 
     def _is_quotation(self, attributes: Mapping[str, str]) -> bool:
         """Mail clients also use <blockquote> to indent what the sender writes."""
-        before = next(filter(None, (_text(block.pieces) for block in self.blocks[:-9:-1])), "")
+        last = next((block.pieces for block in self.blocks[:-3:-1] if block.pieces), [])
+        before = "".join(text[-200:] for piece in last[-9:] for text in piece.texts[-9:])
         is_marked = attributes.get("type") == "cite" or _QUOTE_CLASS.search(attributes.get("class", ""))
-        return bool(is_marked or re.search(r"(?:\d|@).{0,200}:$", before[-300:]))
+        return bool(is_marked or re.search(r"[\d@][^:]*:\s*$", before[-200:]))
 
     def _cross(self, tag: str) -> None:
-        """Pass a start or an end tag."""
+        """Pass a start or an end tag that breaks the text."""
         element = self._open[-1]
-        if tag in _INLINE:
-            return
-        if element.heading is self.blocks[-1] and (tag in ("br", "img") or not _text(self.blocks[-1].pieces)):
+        if element.heading is self.blocks[-1] and (tag in ("br", "img") or not self.blocks[-1].pieces):
             self.data(" ")
         elif self.blocks[-1].pieces or self.blocks[-1].level:
             self.blocks.append(_Block(element.quotes))
         else:
             self.blocks[-1].quotes = element.quotes
+
+
+@lru_cache(maxsize=1024)
+def _only_styles(classes: str | None) -> bool:
+    return classes is not None and not any(map(_NAMES.fullmatch, classes.split()))
 
 
 def _kind(tag: str, attributes: Mapping[str, str], in_article: bool) -> str | None:
@@ -269,8 +284,6 @@ def _kind(tag: str, attributes: Mapping[str, str], in_article: bool) -> str | No
 
 
 def _is_furniture(region: _Region) -> bool:
-    if region.kind == "mark":  # Some generators wrap a heading's own words in the link to it.
-        return not region.has_words
     if region.kind == "doubtful":  # A manual's sidebar is a note, and a site's is a list of links.
-        return 2 * region.linked > region.plain
-    return True
+        return 2 * region.sizes[True] > region.sizes[False]
+    return region.kind != "text"

@@ -3,23 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from email import message_from_bytes
 from email.errors import MessageError
 from email.message import Message
-from email.policy import Compat32
 from email.utils import getaddresses, parseaddr
 from typing import Any
 
 from trsm_search.sources.files import Record, SourceFile
-from trsm_search.sources.mime import Contents, header_text
+from trsm_search.sources.mime import Contents, header_text, parse_message
 from trsm_search.sources.replies import own_words
 from trsm_search.sources.values import written_date
 
 #: The key, in a message's record, of the name, the bytes and the encoding of each attached file.
 ATTACHED = "\0attached"
-# Archives often leave "From " unescaped in a body, so the line must hold a time as well. Thunderbird's has nothing.
-STARTS_MESSAGE = r"From (?:\S.{0,300}? \d\d?:\d\d(?::\d\d)? .{0,20}\d{4}|-? ?\n)"
-_SEPARATOR = re.compile(STARTS_MESSAGE.encode())
+# Archives often leave "From " unescaped in a body, so the line must hold a time as well. Thunderbird's has none.
+_DATED, _BARE = r"From \S.{0,300}? \d\d?:\d\d(?::\d\d)? .{0,20}\d{4}", r"From -? ?\n"
+STARTS_MESSAGE = f"(?:{_DATED}|{_BARE}[\\w-]+:)"
 _ESCAPED_FROM = re.compile(rb">+From ")
 _REPLY, _FORWARD = "re|aw|sv|antw|bls", "fwd?|wg|tr|rv|enc|trs|doorst"
 _SUBJECT_PREFIXES = re.compile(rf"^(?:\s*(?:(?:{_REPLY}|{_FORWARD})\s*:|\[[^\] ]{{1,40}}\]))+", re.I)
@@ -28,14 +26,6 @@ _IS_REPLY = re.compile(rf"{_AFTER_LIST_NAME}(?:{_REPLY})\s*:", re.I)
 _IS_FORWARD = re.compile(rf"{_AFTER_LIST_NAME}\[?(?:{_FORWARD})\s*:|.*\(fwd\)$", re.I)
 # The other headers trace a message's route, or like Bcc are not meant for its readers.
 _COLUMNS = ("subject", "from", "date", "keywords", "reply-to", "in-reply-to", "list-id", "newsgroups", "organization")
-_LONGEST_CONTENT_HEADER = 4000
-
-
-class _Policy(Compat32):
-    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
-        """The library takes quadratic time over a header's parameters, and no real header has thousands."""
-        name, value = super().header_source_parse(sourcelines)
-        return name, value[:_LONGEST_CONTENT_HEADER] if name.lower().startswith("content-") else value
 
 
 def mail_records(file: SourceFile, seen: Counter[str], *, mbox: bool, keep_quotes: bool) -> Iterator[Record]:
@@ -44,7 +34,7 @@ def mail_records(file: SourceFile, seen: Counter[str], *, mbox: bool, keep_quote
     repeats = []
     for line, data in _messages(file, mbox):
         try:
-            message = message_from_bytes(data, policy=_Policy())
+            message = parse_message(data)
             record = _record(message, encoding, keep_quotes) if message.keys() else None
         except (MessageError, ValueError, RecursionError) as error:
             file.bad(f"this message cannot be decoded ({error}).", line)
@@ -65,8 +55,11 @@ def mail_records(file: SourceFile, seen: Counter[str], *, mbox: bool, keep_quote
 
 def _messages(file: SourceFile, mbox: bool) -> Iterator[tuple[int, bytes]]:
     start, message = 1, bytearray()
+    # Thunderbird has changed its separator, so one of its mailboxes may have both.
+    has_bare = re.search(rf"^(?:{_BARE}[\w-]+|X-Mozilla-Status):", file.head, re.M)
+    separator = re.compile((f"{_DATED}|{_BARE}" if has_bare else _DATED).encode())
     for number, line in file.byte_lines():  # Each part of each message names its own encoding.
-        if mbox and _SEPARATOR.match(line):
+        if mbox and separator.match(line):
             if message:
                 yield start, bytes(message)
             start, message = number, bytearray()

@@ -2,15 +2,29 @@
 
 import mimetypes
 import re
+from email import message_from_bytes
 from email.header import Header, decode_header
 from email.message import Message
+from email.policy import Compat32
 from typing import NamedTuple
 
 from trsm_search.sources.files import codec_of
 from trsm_search.sources.htmltext import html_mail
 
 _FORWARDED_HEADERS = ("From", "Date", "Subject")
+_LONGEST_CONTENT_HEADER = 4000
 _SIGNATURES = ("pgp-signature", "pkcs7-signature", "x-pkcs7-signature", "x-vcard")
+
+
+class _Policy(Compat32):
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        """The library takes quadratic time over a header's parameters, and no real header has thousands."""
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_LONGEST_CONTENT_HEADER] if name.lower().startswith("content-") else value
+
+
+def parse_message(data: bytes) -> Message:
+    return message_from_bytes(data, policy=_Policy())
 
 
 class Attachment(NamedTuple):
@@ -34,9 +48,7 @@ class Contents:
         children = [child for child in part.get_payload() if isinstance(child, Message)]
         if part.get_content_maintype() == "message":
             for child in children:
-                named = (name for name in _FORWARDED_HEADERS if name in child)
-                headers = "\n".join(f"{name}: {header_text(child[name], self._encoding)}" for name in named)
-                self.forwarded += [headers, *self._texts(child)]
+                self._forward(child)
             return []
         versions = [self._texts(child) for child in children]
         if part.get_content_subtype() != "alternative":
@@ -45,10 +57,18 @@ class Contents:
         sizes = [sum(len(text.split()) for text in texts) for texts in versions]
         return next((texts for texts, size in zip(versions, sizes, strict=True) if 2 * size >= max(sizes)), [])
 
+    def _forward(self, message: Message) -> None:
+        named = (name for name in _FORWARDED_HEADERS if name in message)
+        self.forwarded.append("\n".join(f"{name}: {header_text(message[name], self._encoding)}" for name in named))
+        self.forwarded.extend(self._texts(message))
+
     def _single(self, part: Message) -> list[str]:
         payload, kind, charset = part.get_payload(decode=True), part.get_content_subtype(), part.get_content_charset()
         data, name = payload if isinstance(payload, bytes) else b"", part.get_filename()
         if kind in _SIGNATURES:
+            return []
+        if name and name.lower().endswith(".eml"):
+            self._forward(parse_message(data))
             return []
         # Archives strip the parts from a multipart message, and leave its header over plain text.
         is_text = part.get_content_maintype() in ("text", "multipart") and kind not in ("calendar", "rtf")

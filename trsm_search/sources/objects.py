@@ -23,9 +23,8 @@ def items_of(data: Any) -> Iterator[Item]:
     if hasattr(data, "iterrows") or (hasattr(data, "to_frame") and hasattr(data, "iloc")):  # pandas
         values = data.to_dict("records") if hasattr(data, "iterrows") else data
         # Frames that were joined end to end repeat their labels.
-        return zip(
-            data.index if data.index.is_unique and data.index.nlevels == 1 else range(len(data)), values, strict=True
-        )
+        keys = data.index if data.index.is_unique and data.index.nlevels == 1 else range(len(data))
+        return zip(keys, values, strict=True)
     if hasattr(data, "to_dicts") or hasattr(data, "to_pylist"):  # Polars and Arrow
         return enumerate(data.to_dicts() if hasattr(data, "to_dicts") else data.to_pylist())
     if isinstance(data, Mapping):
@@ -40,10 +39,12 @@ def items_of(data: Any) -> Iterator[Item]:
 
 
 def are_paths(data: Any, values: list[Any]) -> bool:
-    """A column of a frame, or a dict's values, are never paths. Strings in a list are if most name a file."""
+    """Strings in a list are paths if most name a file. Those in a frame or a dict never are."""
+    if not all(isinstance(value, str | os.PathLike) for value in values):
+        return False
     if isinstance(data, str) or any(isinstance(value, os.PathLike) for value in values):
         return True
-    if not isinstance(data, list | tuple | set | Iterator) or not all(isinstance(value, str) for value in values):
+    if not isinstance(data, list | tuple | set | Iterator):
         return False
     existing = [value for value in values if os.path.exists(value)]  # noqa: PTH110 (Path.exists raises on a long text)
     # A mistyped path must be reported as one, but a list of words may well hold the name of a folder.

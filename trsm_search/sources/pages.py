@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from trsm_search.sources.columns import BadRecordError
 from trsm_search.sources.files import SourceFile
 from trsm_search.sources.htmltext import html_page
 from trsm_search.sources.markdown import markdown_page, notebook_page
@@ -20,10 +19,3 @@ PAGE_READERS: dict[str, Callable[[SourceFile], dict[str, Any]]] = {
     "pdf": pdf_page,
     "office": lambda file: OfficeFile(file).page(),
 }
-
-
-def read_page(file: SourceFile, format: str) -> dict[str, Any]:
-    try:
-        return PAGE_READERS[format](file)
-    except BadRecordError as error:
-        raise file.error(str(error)) from None

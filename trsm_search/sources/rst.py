@@ -8,12 +8,14 @@ from trsm_search.errors import UnreadableError
 from trsm_search.sources.files import SourceFile
 from trsm_search.sources.outlines import DEFINED, Prose
 
+MOST_MARKS = 2000  # in one paragraph, over which docutils takes quadratic time
+
 # Nothing that a file says may read another file, fetch an address or print.
 _SETTINGS = {"file_insertion_enabled": False, "raw_enabled": False, "report_level": 5, "halt_level": 5}
 _SETTINGS |= {"line_length_limit": 100_000}
 _DIRECTIVE = re.compile(r"\.\. +([\w:-]+)::(.*)")
 _OPTION_OR_DIRECTIVE = re.compile(r"^ *(?::[\w -]+:(?= |$)|\.\. +[\w:-]+::)", re.M)
-_ROLE = re.compile(r"(?<![\w:])(?::[\w-]+)+:`[~!]?([^`<]*)[^`]*`|``")
+_ROLE = re.compile(r"(?<![\w:])(?::[\w-]+){1,3}:`[~!]?([^`<]*)[^`]*`|``")
 _NO_PROSE = frozenset({"toctree", "index", "highlight", "include", "literalinclude", "raw", "currentmodule", "module"})
 _DEFINING = re.compile(
     r"(?:\w+:)?(?:function|class|method|attribute|data|exception|decorator|option|envvar|macro|type)"
@@ -42,6 +44,8 @@ def _parsed(file: SourceFile, source: str) -> Any:
     vars(settings).update(_SETTINGS, syntax_highlight="none")
     if max(map(len, source.split("\n"))) > settings.line_length_limit:
         raise file.unreadable(f"a line is over {settings.line_length_limit:,} characters.")
+    if any(len(re.findall("[*`:]", paragraph)) > MOST_MARKS for paragraph in re.split(r"\n *\n", source)):
+        raise file.unreadable(f"a paragraph has over {MOST_MARKS:,} marks of markup.")
     document = file.library("docutils.utils").new_document(file.path.name, settings)
     try:
         parser.parse(source, document)

@@ -1,6 +1,7 @@
 """Reading a column's values as numbers or dates, and choosing the one way that suits all of them."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -11,9 +12,12 @@ Value = float | datetime
 
 EXACT_UP_TO = 2**53  # A larger whole number is an identifier, which a float would round.
 _SAMPLE = 50
-_MISSING = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "none", "null", "unknown", "tbd"})
+_MISSING = frozenset(
+    {"", "-", "–", "—", "?", "n/a", "na", "nan", "none", "null", "unknown", "tbd"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"}
+)
 _UNIT = "[$€£¥₹%]|Rp|USD|EUR|GBP"
-_NUMBER = re.compile(rf"([-+−]?)(?:({_UNIT})\s?)?([-−]?)([\d.,'’ \u00a0\u202f]*\d)([eE][-+]?\d{{1,2}})?\s?({_UNIT})?")
+_NUMBER = re.compile(rf"([-+−]?)(?:({_UNIT})\s?)?([-−]?)([\d.,'’ ]*\d)([eE][-+]?\d{{1,2}})?\s?({_UNIT})?")
 _TIME = r"(?:,?[ T](\d\d?):(\d\d)(?::(\d\d))? ?([ap]m)?)?"
 _YEAR_LAST = re.compile(rf"(\d\d?)([-./])(\d\d?)\2(\d{{4}}){_TIME}", re.I)
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-./])(\d\d?)\2(\d\d?){_TIME}", re.I)
@@ -23,7 +27,9 @@ _MONTH_NAMED = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%d-%b-%Y")
 def _number(decimal_mark: str, value: Any) -> float | None:
     if not isinstance(value, str):
         return float(value) if type(value) in (int, float) and abs(value) <= EXACT_UP_TO else None
-    found = _NUMBER.fullmatch(value) if len(value) < 40 else None
+    # Accountants write a negative number in brackets, or with the minus last.
+    written = re.sub(r"^\((.*)\)$|^(.*)-$", r"-\1\2", unicodedata.normalize("NFKC", value[:40]))
+    found = _NUMBER.fullmatch(written) if len(value) < 40 else None
     if not found:
         return None
     whole, _, fraction = found[4].partition(decimal_mark)

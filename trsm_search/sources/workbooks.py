@@ -8,6 +8,7 @@ from trsm_search.sources.columns import Columns, as_plain
 from trsm_search.sources.files import Record, SourceFile
 from trsm_search.sources.outlines import Prose
 from trsm_search.sources.packages import ENCRYPTED, damaged
+from trsm_search.sources.records import RecordReader
 from trsm_search.sources.tables import TITLE_LINES, distinct_names
 
 MOST_CELLS = 20_000_000  # in the rectangle that a sheet's filled cells span
@@ -72,20 +73,24 @@ def header_row(sheet: Sheet, columns: Columns) -> int | None:
     return best
 
 
-def sheet_records(file: SourceFile, sheet: Sheet, header: int, columns: Columns) -> Iterator[Record]:
+def sheet_records(file: SourceFile, sheet: Sheet, header: int, reader: RecordReader) -> Iterator[Record]:
     """Where no column is named for text, a row's text is all of its words but the title."""
     for number, _ in sheet.rows[:header]:
         file.note("this row is above the header, and was left out.", f"sheet {sheet.name!r}, row {number}")
     heads = sheet.rows[header][1]
-    names = distinct_names(heads)
-    found = columns.find(names)
-    for number, cells in sheet.rows[header + 1 :]:
+    names, rows = distinct_names(heads), [row for row in sheet.rows[header + 1 :] if row[1] != heads]
+    found = reader.columns.find(names)
+    for name in () if "id" in reader.named else found["id"]:
+        at = names.index(name)
+        if len({str(cells[at]) for _, cells in rows if cells[at] != ""}) < len(rows):
+            file.note(f"the column {name!r} has gaps or repeats, so it gives no ids.", f"sheet {sheet.name!r}")
+            names[at] = f"{name} column"
+    for number, cells in rows:
         record = dict(zip(names, cells, strict=True))
         if not found["text"]:
             words = (cell for name, cell in record.items() if name != found["title"][0] and isinstance(cell, str))
-            record[columns.roles["text"][0]] = "\n".join(filter(None, words))
-        if cells != heads:
-            yield f"sheet {sheet.name!r}, row {number}", record
+            record[reader.columns.roles["text"][0]] = "\n".join(filter(None, words))
+        yield f"sheet {sheet.name!r}, row {number}", record
 
 
 def sheets_as_prose(sheets: Iterable[Sheet]) -> Prose:

@@ -14,14 +14,16 @@ _GENERATED = {
         r"_(?:sources|static|modules)|genindex.*|\w+-modindex(?:\.html)?|search(?:\.html)?|objects\.inv"
     ),
     "doxygen.css": re.compile(
-        r"search|(?:(?:functions|globals|namespacemembers)(?:_\w+)?|.*-members|.*_source|dir_\w+|classes|hierarchy)\.html"
+        r"search|(?:(?:functions|globals|namespacemembers)(?:_\w+)?|.*-members|.*_source"
+        r"|dir_\w+|classes|hierarchy)\.html"
     ),
     "index-all.html": re.compile(r"(?:index-all|allclasses.*|allpackages-index|overview-tree|help-doc|search)\.html"),
 }
 _GENERATED["_sources"] = _GENERATED["searchindex.js"]
 _PAGE_SOURCE = re.compile(r"(.*)\.(?:txt|md|rst|adoc)(?:\.gz)?")
 _ASSET = re.compile(
-    r".*\.(?:css|m?js|map|png|jpe?g|gif|svg|ico|webp|woff2?|ttf|otf|eot)(?:\.gz)?|sitemap\.xml(?:\.gz)?|search_index\.json|404\.html",
+    r".*\.(?:css|m?js|map|png|jpe?g|gif|svg|ico|webp|woff2?|ttf|otf|eot)(?:\.gz)?"
+    r"|sitemap\.xml(?:\.gz)?|search_index\.json|404\.html",
     re.I,
 )
 _MAIL_SERVER = re.compile(r"tmp$|dovecot|courier|maildir(?:folder|size)$|subscriptions$")
@@ -36,14 +38,14 @@ WORDS_BESIDE_A_LINK = 4
 
 def hidden_names(folder: Path, names: Collection[str]) -> set[str]:
     """Of the names in one folder, those to pass over in silence. A Maildir's other mailboxes are hidden folders."""
-    if _is_maildir(folder):
+    if is_maildir(folder):
         return {
-            name for name in names if _MAIL_SERVER.match(name) or (name[0] == "." and not _is_maildir(folder / name))
+            name for name in names if _MAIL_SERVER.match(name) or (name[0] == "." and not is_maildir(folder / name))
         }
     return {name for name in names if name[0] == "." or _LEFTOVER.fullmatch(name)}
 
 
-def _is_maildir(folder: Path) -> bool:
+def is_maildir(folder: Path) -> bool:
     return os.path.isdir(folder / "cur") and os.path.isdir(folder / "new")  # noqa: PTH112 (it never raises)
 
 
@@ -62,10 +64,8 @@ def generated_names(names: Collection[str], in_site: bool) -> set[str]:
 
 def is_index_page(page: dict[str, Any]) -> bool:
     """Whether a page is called an index or a table of contents, and is little but links to other pages."""
-    links = page[LINKS]
-    if len(links) < INDEX_LINKS or not _INDEX_WORDS.search(
-        page["title"] + "\n" + page["text"].partition("\n")[0][:100]
-    ):
+    links, top = page[LINKS], page["text"][:100].partition("\n")[0]
+    if len(links) < INDEX_LINKS or not _INDEX_WORDS.search(f"{page['title']}\n{top}"):
         return False
     linked = sum(len(text.split()) for _, text in links)
     return len(page["text"].split()) - linked < WORDS_BESIDE_A_LINK * len(links)
