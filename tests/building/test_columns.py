@@ -18,7 +18,7 @@ from trsm_search.whoosh.column_fields import GIVEN, TAGS, WHOLE_VALUES, columns_
 
 SHOP = """ID,Name,Description,Category,Brand,Unit Price ($),Added,Owner,Cluster
 1,Drill,Cordless drill,Power Tools,ACME,49.50,2024-05-03,Will Lee <will@x.org>,a
-2,Saw,Saw to go with a drill,hand tools; Garden,Acme,9,2024-06-01,Ann,b
+2,Saw,Saw to go with a drill,hand tools; Garden,Acme,9,2024-06-01,ann at y.org (Ann),b
 3,Bit,Spare drill bit,Power Tools,Acme Pro,n/a,2023-12-31,Ann Lee,c
 4,hose,Garden hose,Garden,,"1,200.00",,IT,d
 """

@@ -14,6 +14,7 @@ from trsm_search.sources.replies import own_words
         "-- \nJo\n\n__________________\nThings mailing list\nthings@x.org",
         "-----Original Message-----\nFrom: Al\nSent: Monday\n\ntheirs",
         "From: Al\nSent: Monday\nTo: Jo\n\ntheirs",
+        "-- \n---------\nJo Bloggs | jo@x.org\n---------",
         "Sent from my phone",
         "-----BEGIN PGP SIGNATURE-----\nVersion: 1\n\nabc+/\n=64gm\n-----END PGP SIGNATURE-----",
     ],

@@ -24,7 +24,8 @@ MOST_COLUMNS = 200
 _LABELS = Columns(labels=f"{USUAL_NAMES['topics']} {USUAL_NAMES['keywords']}")
 # Who wrote or made a thing is searched for as a plain word, as its labels are.
 _MAKERS = frozenset({"from", "sender", "author", "authors", "creator", "artist", "brand", "manufacturer", "publisher"})
-_PERSON = re.compile(r'"?([^<>"]*)"?\s*<([^<>\s]+@[^<>\s]+)>')
+# "Jo Bloggs <jo@example.org>", or as older mail and lists' archives have it, "jo at example.org (Jo Bloggs)".
+_PERSON = re.compile(r'"?([^<>"]*)"?\s*<([^<>\s]+@[^<>\s]+)>|([^\s@]+(?:@| at )\S+) \((.*)\)')
 
 
 class Survey:

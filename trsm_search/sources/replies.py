@@ -137,7 +137,7 @@ def _without_footer(lines: list[str]) -> list[str]:
 
 def _without_signature(lines: list[str], sender: str) -> list[str]:
     start = len(lines)
-    for _ in range(3):  # a signature, its rule, and another that the sender's employer adds
+    for _ in range(4):  # a signature may have a rule below it, a rule above it, and "--" above that
         start = _signature_start(lines[:start], sender)
     postscript = next((at for at in range(start, len(lines)) if _POSTSCRIPT.match(lines[at])), len(lines))
     return lines[:start] + lines[postscript:]
