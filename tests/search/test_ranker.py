@@ -15,7 +15,7 @@ from trsm_search.search import weights as defaults
 from trsm_search.search.blending import LENDERS
 from trsm_search.search.cluster_first import leaf_weights
 from trsm_search.search.head import FEEDBACK_DOCUMENTS, FEEDBACK_POWER, FEEDBACK_WORDS, HALF_STAND_IN, WORDS_READ
-from trsm_search.search.ranker import HEAD, NARROWED_HEAD, SignalRanker
+from trsm_search.search.ranker import HEAD, SignalRanker
 from trsm_search.search.signals import SIGNALS
 from trsm_search.search.word_scores import WeightedQuery
 
@@ -150,8 +150,8 @@ def test_the_ranker_equals_the_slow_ranking(world, word_count, match_count):
 
 def test_a_narrowed_search_reads_fewer_matches(world):
     typed, matches = world.typed(5), world.matches(400)
-    expected, _ = world.slow(typed, *matches, head=NARROWED_HEAD)
-    assert world.fast(typed, *matches, head=NARROWED_HEAD).scores == pytest.approx(expected, rel=1e-4, abs=1e-4)
+    expected, _ = world.slow(typed, *matches, head=64)
+    assert world.fast(typed, *matches, head=64).scores == pytest.approx(expected, rel=1e-4, abs=1e-4)
 
 
 def test_nearness_equals_the_slow_one(world):

@@ -31,8 +31,12 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 def directories() -> list[Path]:
     """Machine code is looked for in all of these, and saved in the first that can be written."""
     chosen = [Path(named, "trsm_search")] if (named := vars(config)["CACHE_DIR"]) else []
-    users = Path(AppDirs("trsm_search", appauthor=False).user_cache_dir)
+    users = _users_directory()
     return [*chosen, BESIDE_PACKAGE, *([users] if users.is_absolute() else [])]  # a user may have no home
+
+
+def _users_directory() -> Path:
+    return Path(AppDirs("trsm_search", appauthor=False).user_cache_dir)
 
 
 class CompileCache(caching.NullCache):
@@ -94,8 +98,8 @@ def _checksum(name: str, payload: bytes) -> bytes:
 
 
 def _write(path: Path, content: bytes) -> None:
-    """The file is as readable as the package's own, since it is often written by root and run by another user."""
-    readable = Path(__file__).stat().st_mode & 0o044
+    """Outside a user's home it is as readable as the package is, since root often writes what another user runs."""
+    readable = 0 if path.parent == _users_directory() else Path(__file__).stat().st_mode & 0o044
     for directory in reversed([parent for parent in path.parents if not os.path.lexists(parent)]):
         directory.mkdir(exist_ok=True)
         directory.chmod(0o700 | readable | readable >> 2)

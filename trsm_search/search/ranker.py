@@ -19,7 +19,6 @@ from trsm_search.search.signals import SIGNALS
 from trsm_search.search.word_scores import WeightedQuery, WordScores, score_words
 
 HEAD = 256  # only this many of the best candidates are read, so the costly steps do not grow with the index
-NARROWED_HEAD = 64  # cluster-first search is after a quick first page
 
 
 class Scores(NamedTuple):

@@ -9,7 +9,7 @@ from trsm_search.corpus.spelling import entry_for
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches, among
 from trsm_search.numerics.cache import lazy
-from trsm_search.search import cluster_first
+from trsm_search.search import cluster_first, runs
 from trsm_search.search.blending import put_first
 from trsm_search.search.clauses import (
     AllOf,
@@ -24,7 +24,7 @@ from trsm_search.search.clauses import (
 from trsm_search.search.correcting import Corrector
 from trsm_search.search.matcher import split_unfinished
 from trsm_search.search.options import Options
-from trsm_search.search.ranker import HEAD, NARROWED_HEAD, Ranker, Scores
+from trsm_search.search.ranker import HEAD, Ranker, Scores
 from trsm_search.search.rewriting import RewrittenQuery, Typed
 from trsm_search.search.top import INSERTED_HITS, Hits, best, best_of_union, ranked
 from trsm_search.search.visibility import Visibility
@@ -59,6 +59,7 @@ class Ranking:
 
     query: RewrittenQuery | None = None  # None if it has no bare word, or if nothing asked for needs them
     leaves: Array | None = None  # those searched, nearest first; None for all
+    _runs: runs.Runs | None = None  # what a large index searches in place of whole leaves
     corrector: Corrector | None = None  # if it changed the query
     expands = False
     _named: Array | None = None  # the rows whose id the text is
@@ -76,7 +77,7 @@ class Ranking:
         if self._named is not None:
             self.clause = AllOf(AnyOf(self.clause, Prescored(Matches(named, np.ones(len(named))), 1.0)))
         if self.query and options.narrows and self.snapshot.base_rows:
-            self.matches = self._in_nearest_leaves(self.query)
+            self.matches = self._in_best_runs(self.query) or self._in_nearest_leaves(self.query)
         elif visibility.containers:
             self.matches = self._visible_matches()
         if self._related_limit and self.query and (visibility.containers or self.query.needs_reader):
@@ -138,7 +139,16 @@ class Ranking:
         return hits
 
     @property
+    def leaves_searched(self) -> list[int]:
+        """The leaves that were searched, wholly or in part, nearest first. None are named if all were searched."""
+        if self._runs:
+            return list(dict.fromkeys(self.model.membership.leaf_of[self._rows_in_runs(self._runs)].tolist()))
+        return [] if self.leaves is None else self.leaves.tolist()
+
+    @property
     def share_searched(self) -> float:
+        if self._runs:
+            return len(self._rows_in_runs(self._runs)) / self.snapshot.live_count
         if self.leaves is None:
             return 1.0
         return float(self.model.membership.leaf_sizes[self.leaves].sum() / max(self.snapshot.live_count, 1))
@@ -181,6 +191,22 @@ class Ranking:
         found = self.evaluate(self.clause, self.visibility.mask)
         return found.take(self.visibility.passes(found.rows)) if self.visibility.containers else found
 
+    def _in_best_runs(self, query: RewrittenQuery) -> Matches | None:
+        """None for a small index, for the paper's preset, or if the runs hold too few matches."""
+        share, is_papers = self._options.cluster_share, self._options.gamma is not None or self.model.ranker.takes_gamma
+        if not share or is_papers or self.snapshot.base_rows < runs.LEAST_ROWS:
+            return None
+        self._runs = runs.best_runs(query.bags, query.weighted, query.weights, share)
+        self.ranges = self._runs.ranges
+        if len((found := self._visible_matches()).rows) >= cluster_first.LEAST_MATCHES:
+            return found
+        self._runs, self.ranges = None, self.snapshot.all_ranges
+        return None
+
+    def _rows_in_runs(self, chosen: runs.Runs) -> Array:
+        rows = chosen.rows()
+        return rows[self.snapshot.live[rows]]
+
     def _in_nearest_leaves(self, query: RewrittenQuery) -> Matches:
         gamma, share, membership = self._options.gamma, self._options.cluster_share, self.model.membership
         if gamma is not None and not self.model.ranker.takes_gamma:
@@ -202,8 +228,7 @@ class Ranking:
         self.leaves, self.ranges = leaves, cluster_first.ranges_of(leaves, bounds, len(self.snapshot.live))
 
     def _ours(self, query: RewrittenQuery) -> Scores:
-        is_narrow = self.leaves is not None and len(self.leaves) < len(self.model.membership.leaf_bounds) / 4
-        return self.model.ranker.rank(query, self.matches, NARROWED_HEAD if is_narrow else HEAD)
+        return self.model.ranker.rank(query, self.matches, HEAD)
 
     def _find_related(self) -> Matches:
         query, visibility = self.query, self.visibility

@@ -43,7 +43,7 @@ class Highlighter(highlight.Highlighter):
 
     def _highlighted(self, hit: Any, field: str, text: Any, top: int, minscore: float, options: dict[str, Any]) -> Any:
         searcher = hit.results.searcher
-        if isinstance(text, str) and minscore > 0 and top > 0 and not any(options.values()) and self._is_ordinary():
+        if isinstance(text, str) and minscore >= 1 and top > 0 and not any(options.values()) and self._is_ordinary():
             analyzer = searcher.view.source.analyzer(field)
             words = {analyzer.field.from_bytes(term) for _, term in _marked_terms(hit.results, field)}
             fragments = best_fragments(analyzer, self.fragmenter, text, words, top)

@@ -138,10 +138,8 @@ class Results(ResultsBase):
 
     @property
     def clusters_searched(self) -> list[str]:
-        """The ids of the leaves searched, nearest first; empty if the search was not cluster-first."""
-        if self._ranking.leaves is None:
-            return []
-        return [self.searcher.view.membership().paths[leaf][-1] for leaf in self._ranking.leaves.tolist()]
+        """The ids of the leaves searched, wholly or in part, nearest first; empty unless it was cluster-first."""
+        return [self.searcher.view.membership().paths[leaf][-1] for leaf in self._ranking.leaves_searched]
 
     @lazy
     def filtered_count(self) -> int:
@@ -169,7 +167,8 @@ class Results(ResultsBase):
     def is_related(self, docnum: int) -> bool:
         """A match is told at once, so that a page of matches need not find the related documents."""
         ranking = self._ranking
-        if "related_docs" not in vars(self) and share_a_row(ranking.snapshot.rows[[docnum]], ranking.matches.rows):
+        is_unknown = ranking.expands and "related_docs" not in vars(self)
+        if is_unknown and share_a_row(ranking.snapshot.rows[docnum : docnum + 1], ranking.matches.rows):
             return False
         return docnum in self.related_docs
 

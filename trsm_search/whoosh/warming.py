@@ -12,9 +12,14 @@ from whoosh.filedb.filestore import RamStorage
 
 from trsm_search.numerics.compiled import CACHES
 from trsm_search.progress import Progress, silent
+from trsm_search.search.options import Options
+from trsm_search.search.ranking import Ranking
+from trsm_search.search.runs import best_runs
 from trsm_search.sources.outlines import OUTLINE
+from trsm_search.whoosh.filtering import visibility_of
 from trsm_search.whoosh.index import Index, augment
 from trsm_search.whoosh.searcher import Searcher
+from trsm_search.whoosh.translating import Translator
 
 _PROSE = ["title", "text"]
 _SUBJECTS = {
@@ -75,9 +80,20 @@ def _with_a_model(plain: Any) -> None:
     _add(plain, range(120, 130), deleting="0")
     ix.thesaurus.add("jalopy", "car")
     _use(ix)
+    _as_if_large(ix)
     _add(plain, range(130, 132), deleting="1", optimize=True)
     ix.update()
     augment(ix)
+
+
+def _as_if_large(ix: Index) -> None:
+    """What only an index too large to make here would run."""
+    with ix.searcher() as searcher:
+        engine = searcher.view.engine()
+        matcher = Translator(searcher, engine.corpus, searcher.view.source)
+        visibility = visibility_of(matcher, matcher.any_word("kidney", True), None, None)
+        if rewritten := Ranking(engine, visibility, Options()).query:
+            best_runs(rewritten.bags, rewritten.weighted, rewritten.weights, 0.5)
 
 
 def _with_the_paper_preset(plain: Any) -> None:
