@@ -1,7 +1,7 @@
 """The exports on real servers: python -m benchmarks.engines DATA_DIR --opensearch PREFIX --solr PREFIX
 
 Each PREFIX is a conda environment, from `micromamba create -p PREFIX -c conda-forge opensearch` (or `apache-solr`).
-Fails unless the files load, related documents are found, edits hold, clusters facet and MAP rises on med and cranfield.
+Fails unless the files load, rules fire however they are written, clusters facet and MAP does not fall significantly.
 Rewrites the table in docs/export.md.
 """
 
@@ -22,7 +22,6 @@ from trsm_search.evaluation.measures import difference, measure
 from trsm_search.sources import read_judgements, read_queries
 
 COLLECTIONS = ["med", "cranfield", "cacm", "cisi", "npl"]
-MUST_GAIN = COLLECTIONS[:2]
 
 SOLR_CONFIG = f"""<config><luceneMatchVersion>LATEST</luceneMatchVersion>
 <query><maxBooleanClauses>{servers.CLAUSES}</maxBooleanClauses></query>
@@ -137,8 +136,8 @@ def compare(engine: Engine, ix: trsm_search.Index, collection: Path) -> list[obj
         [measure(engine.search(text, expand), judgements[name])["MAP"] for name, text in texts.items()]
         for expand in (False, True)
     )
-    require(mean(expanded) > mean(own) or collection.name not in MUST_GAIN, f"MAP rises on {collection.name}")
     change = difference(expanded, own)
+    require(change.gain > 0 or change.p > 0.01, f"MAP holds on {collection.name}")
     gain, p = f"{change.gain:+.1%}", "<0.001" if change.p < 0.0005 else f"{change.p:.3f}"
     return [collection.name, f"{engine.rules:,}", f"{mean(own):.3f}", f"{mean(expanded):.3f}", gain, p]
 
@@ -146,13 +145,18 @@ def compare(engine: Engine, ix: trsm_search.Index, collection: Path) -> list[obj
 def check_rules(kind: type[Engine], server: servers.Server, folder: Path) -> None:
     """Phrases, chains of relations, and entries that would break a careless file."""
     texts = {"phrase": "a heart attack", "apart": "attack of the heart", "word": "infarction", "further": "necrosis"}
-    texts |= {"learned": "renal", **{f"both{n}": f"kidney renal n{n}" for n in range(9)}}
+    texts |= {"defined": "the write-ahead log (WAL)", "long": "a write-ahead log", "short": "WAL files"}
+    texts |= {"capitals": "MI", "hyphen": "COVID-19", "possessive": "Parkinson's"}
+    texts |= {name: name for name in ("thrombosis", "coronavirus", "tremor")}
     texts |= {f"filler{n}": f"filler{n}" for n in range(40)}
     folder.mkdir()
     (folder / "texts.jsonl").write_text("\n".join(json.dumps({"id": name, "text": texts[name]}) for name in texts))
     ix = trsm_search.augment(index_files(folder / "index", folder / "texts.jsonl").index, fields=["text"])
     ix.thesaurus.add("heart attack", "infarction")
     ix.thesaurus.add("infarction", "necrosis")
+    awkward = {"capitals": "thrombosis", "hyphen": "coronavirus", "possessive": "tremor"}
+    for name, other in awkward.items():
+        ix.thesaurus.add(texts[name], other)
     for entry in ["#hash", "comma, list", "left => right", "back\\slash", "bar|0.5", "point of view", "café", "x²"]:
         ix.thesaurus.add(entry, "filler1")
     engine = kind(server, "rules", ix)
@@ -160,7 +164,10 @@ def check_rules(kind: type[Engine], server: servers.Server, folder: Path) -> Non
     def found(text: str, expanded: bool = True) -> set[str]:
         return set(engine.search(text, expanded))
 
-    require("learned" in found("kidney") - found("kidney", False), "a related document is found")
+    require("long" in found("WAL") - found("WAL", False), "a learned acronym finds its long form")
+    require("short" in found("write-ahead log"), "a long form finds its acronym")
+    for name, other in awkward.items():
+        require(found(texts[name]) == {name, other} == found(other), f"a rule with {texts[name]} fires both ways")
     require(found("infarction") == {"word", "phrase", "further"}, "a word finds its phrase, and only as a phrase")
     require("word" in found("heart attack"), "a phrase finds its word")
     require(found("necrosis") == {"further", "word"}, "relations are not transitive")

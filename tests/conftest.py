@@ -29,3 +29,10 @@ def directory(shared_directory, tmp_path):
 @pytest.fixture
 def ix(directory):
     return trsm_search.open_dir(directory, strict=True, expand=True)
+
+
+@pytest.fixture
+def no_phrases(monkeypatch, ix):
+    """Words drawn at random make some phrases by chance. This has `ix` learn again, of words alone."""
+    monkeypatch.setattr("trsm_search.thesaurus.learning.whole.find_phrases", lambda prose: [])
+    trsm_search.augment(ix)

@@ -17,7 +17,8 @@ def test_related_shows_the_evidence(ix, directory):
     members = json.loads(run("related", directory, "kidney", "--json").stdout)["related"]
     assert [line[0] for line in lines] == [word for word, _ in ix.thesaurus.related("kidney")]
     assert members[0] == ix.thesaurus.evidence("kidney", lines[0][0]).to_json()
-    assert lines[0][2:4] == ["learned", str(members[0]["shared"])] and "[kidney]" in lines[0][-1]
+    assert lines[0][2:4] == ["learned", str(members[0]["shared"])] and "[kidney]" in lines[0][-2]
+    assert lines[0][-1] == members[0]["kind"]
     assert "No document has it" in run("related", directory, "zebra").stderr
 
 
@@ -49,6 +50,8 @@ def test_export(directory, tmp_path):
     run("export", directory, "-o", tmp_path / "pairs.csv")
     assert run("export", directory, "--format", "csv").stdout == (tmp_path / "pairs.csv").read_text()
     (tmp_path / "stop.txt").write_text("kidney\n")
-    result = run("export", directory, "--format", "opensearch", "--stop-words", tmp_path / "stop.txt")
+    result = run(
+        "export", directory, "--format", "opensearch", "--kind", "topic", "--stop-words", tmp_path / "stop.txt"
+    )
     assert "renal =>" in result.stdout and "kidney" not in result.stdout and "'kidney'" in result.stderr
     assert "--format" in run("export", directory, code=2).stderr

@@ -4,6 +4,7 @@ import decimal
 import io
 import json
 import os
+import re
 
 import networkx
 import pytest
@@ -15,6 +16,7 @@ from whoosh.filedb.filestore import RamStorage
 import trsm_search
 from tests import support
 from trsm_search.cli import export as command
+from trsm_search.integrations.exported import KINDS
 from trsm_search.integrations.exporting import FORMATS
 from trsm_search.sources.synonyms import read_synonyms
 
@@ -22,7 +24,7 @@ AWKWARD = ["#hash", "comma, inside", "left => right", "back\\slash", "bar|0.5", 
 
 
 @pytest.fixture
-def edited(ix):
+def edited(no_phrases, ix):
     for entry in AWKWARD:
         ix.thesaurus.add(entry, "oven")
     ix.thesaurus.block("kidney", "renal")
@@ -47,17 +49,40 @@ def test_unweighted_synonyms_are_the_strong_close_members(edited, tmp_path):
     related = {word: edited.thesaurus.related(word) for word in edited.thesaurus.graph}
     for least in (0.4, 0.45):
         expected = {(word, other): 1 for word in related for other, strength in related[word] if strength >= least}
-        found, report = rules(edited, tmp_path, "opensearch", **({} if least == 0.4 else {"min_strength": least}))
+        found, report = rules(edited, tmp_path, "opensearch", kinds=KINDS, min_strength=least)
         assert found == expected and ("oven", "left => right") in found and len(found) > 50
         assert report.count == len({word for word, _ in found})
 
 
-def test_solr_synonyms_have_weights_below_the_typed_words(edited, tmp_path):
-    found, report = rules(edited, tmp_path, "solr")
-    strengths = edges(edited.thesaurus.graph)
+def test_solr_synonyms_have_weights_below_the_typed_words(ix, tmp_path):
+    ix.thesaurus.add("stove", "oven", 0.5)
+    found, _ = rules(ix, tmp_path, "solr", kinds=["topic", "edit"])
+    assert found.pop(("stove", "oven")) == found.pop(("oven", "stove")) == 0.3 and len(found) > 50
+    strengths = edges(ix.thesaurus.graph)
     assert all(weight == pytest.approx(0.3 * strengths[frozenset(pair)], abs=0.001) for pair, weight in found.items())
-    assert {other for word, other in found if word == "oven"} >= set(AWKWARD) - {"bar|0.5"}
-    assert "'bar|0.5'" in report.notes[0]  # Solr would read it as a weight, escaped or not
+
+
+def test_solr_rules_are_written_as_its_analyzer_leaves_a_query(ix):
+    for entry in ["MI", "COVID-19", "Parkinson's", "node.js", "bar|3.5", "rock'n'roll"]:
+        ix.thesaurus.add(entry, "oven")
+    heads = {line.partition(" => ")[0] for line in exported(ix, "solr", kinds="edit").splitlines()[1:]}
+    assert heads == {"mi", "covid 19", "parkinson", "node.js", "bar 3.5", "rock'n'roll", "oven"}
+
+
+def test_synonym_files_leave_out_topics_unless_asked_and_numbers_always(ix, tmp_path):
+    support.add(ix, [{"id": str(n), "body": f"zebra stripe 1999 n{n}"} for n in range(3)])
+    ix = trsm_search.augment(ix)
+    assert "zebra" not in exported(ix, "opensearch")
+    found, _ = rules(ix, tmp_path, "opensearch", kinds=KINDS)
+    assert {pair for pair in found if "zebra" in pair} == {("zebra", "stripe"), ("stripe", "zebra")}
+    with pytest.raises(trsm_search.OptionError, match="kinds"):
+        exported(ix, "csv", kinds=["opposite"])
+
+
+def test_elasticsearch_gets_no_more_rules_than_a_set_may_have(ix, tmp_path):
+    (tmp_path / "many.txt").write_text("\n".join(f"left{n}, right{n}" for n in range(5001)))
+    ix.thesaurus.import_synonyms(tmp_path / "many.txt")
+    assert rules(ix, tmp_path, "elasticsearch")[1].count == 10_000 < rules(ix, tmp_path, "opensearch")[1].count
 
 
 @pytest.mark.parametrize("format", ["solr", "opensearch"])
@@ -66,14 +91,14 @@ def test_every_rule_is_one_way_and_keeps_its_word(edited, format):
     for line in lines:
         left, right = line.split(" => ")
         assert right.startswith(f"{left}, ")
-    assert {r"\#hash", r"comma\, inside", r"left \=> right", r"back\\slash"} <= {
+    assert format == "solr" or {r"\#hash", r"comma\, inside", r"left \=> right", r"back\\slash"} <= {
         line.split(" => ")[0] for line in lines
     }
 
 
-def test_each_spelling_has_a_rule(ix, tmp_path):
+def test_each_spelling_has_a_rule(no_phrases, ix, tmp_path):
     support.add(ix, [{"id": str(n), "body": f"{'zebras' if n % 2 else 'zebra'} stripe n{n}"} for n in range(4)])
-    found, _ = rules(trsm_search.augment(ix), tmp_path, "opensearch")
+    found, _ = rules(trsm_search.augment(ix), tmp_path, "opensearch", kinds="topic")
     assert {pair for pair in found if "zebra" in str(pair)} == {
         ("zebra", "stripe"),
         ("zebras", "stripe"),
@@ -94,9 +119,9 @@ def test_the_engines_stop_words_are_left_out(ix, tmp_path):
     assert kept(stop_words=["Into"]) == {"point of view", "yang"}
 
 
-def test_past_the_limit_edits_and_the_strongest_rules_stay(ix, tmp_path):
+def test_past_the_limit_edits_and_the_strongest_rules_stay(no_phrases, ix, tmp_path):
     ix.thesaurus.add("nephro", "zebra", 0.4)
-    found, report = rules(ix, tmp_path, "opensearch", max_rules=4)
+    found, report = rules(ix, tmp_path, "opensearch", kinds=KINDS, min_strength=0.4, max_rules=4)
     strengths = edges(ix.thesaurus.graph)
     assert {word for word, _ in found} == {"nephro", "zebra", *max(strengths, key=strengths.get)}
     assert "strongest 4 of" in report.notes[0]
@@ -115,13 +140,16 @@ def test_skos_has_the_close_members_in_both_directions(edited):
 
 def test_graphml_is_the_graph(edited):
     graph = networkx.parse_graphml(exported(edited, "graphml"))
+    assert "oven" in graph and all(re.fullmatch(r"[\w.:-]+", name) for name in graph)
+    graph = networkx.relabel_nodes(graph, dict(graph.nodes(data="label")))
+    assert graph["oven"]["#hash"]["kind"] == "edit"
     assert edges(graph) == pytest.approx(edges(edited.thesaurus.graph), abs=1e-5)
     assert graph["oven"]["#hash"]["edited"] is True and not graph.is_directed()
 
 
 def test_csv_is_the_graph_with_no_formula(edited):
-    rows = list(csv.DictReader(io.StringIO(exported(edited, "csv"))))
-    assert {"word": "'=sum(a1)", "other": "oven", "strength": "1", "source": "edit"} in rows
+    rows = list(csv.DictReader(io.StringIO(exported(edited, "csv").encode().decode("utf-8-sig"))))
+    assert {"word": "'=sum(a1)", "other": "oven", "strength": "1", "source": "edit", "kind": "edit"} in rows
     found = {frozenset((row["word"].lstrip("'"), row["other"])): float(row["strength"]) for row in rows}
     assert len(found) == len(rows) and found == pytest.approx(edges(edited.thesaurus.graph), abs=1e-5)
 
@@ -130,7 +158,8 @@ def test_control_characters_in_terms_break_no_format():
     ix = RamStorage().create_index(fields.Schema(tags=fields.KEYWORD(stored=True, commas=True, scorable=True)))
     support.add(ix, [{"tags": "bell\x07,two\nlines,plain"}] * 5 + [{"tags": f"other{n}"} for n in range(20)])
     ix = trsm_search.augment(ix, fields=["tags"], preset="paper", theta=2)
-    assert set(networkx.parse_graphml(exported(ix, "graphml"))) == {r"bell\x07", "two\nlines", "plain"}
+    labels = networkx.get_node_attributes(networkx.parse_graphml(exported(ix, "graphml")), "label")
+    assert set(labels.values()) == {r"bell\x07", "two\nlines", "plain"}
     skos = rdflib.Graph().parse(data=exported(ix, "skos"), format="turtle")
     assert set(map(str, skos.objects(None, SKOS.prefLabel))) == {"bell\x07", "two\nlines", "plain"}
     assert exported(ix, "opensearch").count("\n") == 1
@@ -181,7 +210,7 @@ def test_a_pipe_is_written_to_and_not_replaced(ix, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
         trsm_search.export(ix, "csv", pipe, min_strength=1)
-        assert reader.read() == "word,other,strength,source\n" and pipe.is_fifo()
+        assert reader.read() == "\ufeffword,other,strength,source,kind\n" and pipe.is_fifo()
 
 
 def test_stems_are_reported():

@@ -43,13 +43,13 @@ def test_figure_1_is_scipys_average_link(measure):
 
 
 def test_the_three_rules_for_a_representative():
-    documents = lists(
-        [[9, 9, 9, 9], [0.2, 0.9, 0, 0], [0.4, 0, 0, 0], [0.6, 0, 0, 0], [0, 0, 0.1, 0.5], [0, 0, 0.3, 0.1]]
-    )
+    own = [[0.2, 0.9, 0, 0], [0.4, 0, 0, 0], [0.6, 0, 0, 0], [0, 0, 0.1, 0.5], [0, 0, 0.3, 0.1]]
+    enriched = np.array(own)
+    enriched[3, 0] = 1.2  # the fourth row only tolerates term 0
     # Term 0 is in 3 of 5 rows. The fourth row has none of it and brings term 3, which then covers the fifth.
-    terms, weights = clustering.representative(documents, 1, 6, sigma=0.4)
-    assert terms.tolist() == [0, 3] and weights == pytest.approx([0.8, 0.6])
-    assert clustering.representative(documents, 1, 6, sigma=0.39)[0].tolist() == [0, 2, 3]
+    terms, weights = clustering.representative(lists(own), csr_array(enriched), sigma=0.4)
+    assert terms.tolist() == [0, 3] and weights == pytest.approx(np.array([2.4 / 3, 0.6 / 2]) / np.hypot(0.8, 0.3))
+    assert clustering.representative(lists(own), csr_array(enriched), sigma=0.39)[0].tolist() == [0, 2, 3]
 
 
 def test_refusals():
@@ -59,4 +59,4 @@ def test_refusals():
     with pytest.raises(OptionError, match="measure"):
         clustering.build_tree(unit([[1]]), copies=np.ones(1, int), measure="euclid")
     with pytest.raises(OptionError, match="sigma"):
-        clustering.representative(lists([[1]]), 0, 1, sigma=2)
+        clustering.representative(lists([[1]]), unit([[1]]), sigma=2)

@@ -101,7 +101,7 @@ class Printed:
         holders = Counter(word for number in members for word in self.documents[number])
         words = {word for word, count in holders.items() if count / len(members) > sigma}
         assert all(words & self.documents[number].keys() for number in members)  # rule (iii) depends on their order
-        sums = {word: sum(self.vectors[n][word] for n in members if word in self.documents[n]) for word in words}
+        sums = {word: sum(self.vectors[n].get(word, 0) for n in members) for word in words}
         return unit({word: total / holders[word] for word, total in sums.items()})
 
 

@@ -48,7 +48,7 @@ def test_the_kernel_equals_the_slow_count_in_base_and_tail(seed, stored):
     support.add(ix, docs[20:], merge=False)
     with ix.searcher() as searcher:
         typed = rng.sample(WORDS, 3)
-        ranking = searcher.search_text(" ".join(typed))._ranking
+        ranking = searcher.search_text(" ".join(typed), weights={"substitutes": 0})._ranking
         head = ranking.reranked.head
         shares = head.words.weights / head.words.weights.sum()
         for at, docnum in enumerate(ranking.snapshot.docnums[head.rows]):

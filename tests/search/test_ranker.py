@@ -21,7 +21,8 @@ from trsm_search.search.word_scores import WeightedQuery
 
 BASE, ROWS, OLD_WORDS, WORDS = 700, 800, 4400, 4500  # more words than the hash tables have buckets
 
-WEIGHTS = defaults.WEIGHTS | dict.fromkeys(SIGNALS.keys() - {"stand_ins", "feedback"}, 0)  # places have their own test
+# Places and substitutes have their own tests.
+WEIGHTS = defaults.WEIGHTS | dict.fromkeys(SIGNALS.keys() - {"feedback"}, 0) | {"stand_ins": 1}
 
 
 class World:

@@ -6,8 +6,7 @@ from scipy.sparse import csr_array
 
 from trsm_search.errors import OptionError
 from trsm_search.paper.equations import paper_relation
-from trsm_search.thesaurus import cooccurrence
-from trsm_search.thesaurus.cooccurrence import learn_relation
+from trsm_search.thesaurus.learning import cooccurrence, whole
 
 
 def matrix(documents, word_count):
@@ -15,6 +14,11 @@ def matrix(documents, word_count):
     for row, words in enumerate(documents):
         np.add.at(dense[row], words, 1)
     return csr_array(dense)
+
+
+def learn_relation(counts, theta=None):
+    """With no text, each document is one passage."""
+    return whole.learn_relation(counts, [b"%09d" % word for word in range(counts.shape[1])], None, theta)
 
 
 def listed(classes):
@@ -63,7 +67,7 @@ def test_a_long_document_is_represented_by_its_heaviest_words():
     book = [*range(5000), 4000, 4001]
     classes = listed(learn_relation(matrix([book, book] + [[5000]] * 8, 5001)).classes)
     assert max(map(len, classes)) == cooccurrence.CLASS_SIZE
-    assert not any(classes[cooccurrence.DOCUMENT_WORDS :][:3000])
+    assert not any(classes[cooccurrence.PASSAGE_ENTRIES :][:3000])
 
 
 @pytest.mark.parametrize("learn", [learn_relation, paper_relation])

@@ -5,24 +5,34 @@ import pytest
 from scipy.sparse import csr_array
 
 from trsm_search.numerics.arrays import Lists
-from trsm_search.thesaurus.cooccurrence import learn_relation
-from trsm_search.thesaurus.relation import strength_beyond_chance
-from trsm_search.thesaurus.support import Population, supported, supported_relation
+from trsm_search.thesaurus.learning.cooccurrence import find_topics
+from trsm_search.thesaurus.relation import Kind, Passages, Substitutes, strength_beyond_chance
+from trsm_search.thesaurus.support import Population, seen_grounds, supported, supported_classes, witness_rows
 
-BASE, ROWS, WORDS = 150, 200, 40
+PASSAGES, TAIL, WORDS = 150, 50, 40
+COPIES = np.tile(np.array([1, 2, 0], np.int32), 30)  # every second document has two rows
+FIRSTS = np.flatnonzero(COPIES).astype(np.int32)
+
+
+def any_copy(marked, row):
+    return row >= 0 and marked[row : row + COPIES[row]].any()
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_supported_strengths_equal_the_plain_ones(seed):
-    rng = np.random.default_rng(seed)
-    held = rng.random((ROWS, WORDS)) < np.where(np.arange(ROWS)[:, None] % 8 == np.arange(WORDS) % 8, 0.4, 0.02)
-    classes = learn_relation(csr_array(held[:BASE].astype(np.float32))).classes
-    counted, seen = rng.random(ROWS) < 0.95, rng.random(ROWS) < rng.choice([0.5, 0.98])
-    is_base = np.arange(ROWS) < BASE
-    base, tail = (Lists.from_matrix(csr_array((held & part[:, None]).T)) for part in (is_base, ~is_base))
-    population = Population(
-        base, tail, counted, held[counted].sum(axis=0).astype(np.int32), int(counted.sum()), 2, True
+    rng, units = np.random.default_rng(seed), PASSAGES + TAIL
+    held = rng.random((units, WORDS)) < np.where(np.arange(units)[:, None] % 8 == np.arange(WORDS) % 8, 0.4, 0.02)
+    classes, holders = find_topics(Lists.from_matrix(csr_array(held[:PASSAGES])), WORDS, 2)
+    passages = Passages(holders.starts, holders.ids, rng.choice(FIRSTS, PASSAGES))
+    counted_rows = rng.random(len(COPIES) + TAIL) < 0.9
+    seen_rows = counted_rows & (rng.random(len(counted_rows)) < rng.choice([0.5, 0.98]))
+    counted, seen = (
+        np.append([any_copy(marked, row) for row in passages.rows], marked[len(COPIES) :])
+        for marked in (counted_rows, seen_rows)
     )
+    tail = Lists.from_matrix(csr_array(held[PASSAGES:].T))
+    tail = Lists.of(tail.starts, tail.ids + len(COPIES), tail.weights)
+    population = Population(passages, tail, COPIES, counted_rows, int(counted.sum()), 2, True)
 
     expected = []
     for word in range(WORDS):
@@ -31,9 +41,23 @@ def test_supported_strengths_equal_the_plain_ones(seed):
             both = held[:, word] & held[:, member]
             n, a, b = (int(rows[judged].sum()) for rows in (both, held[:, word], held[:, member]))
             again = strength_beyond_chance(n, a, b, int(judged.sum())) if n >= 2 else 0
-            expected.append(min(strength, again) if (both & is_base & ~(counted & seen)).any() else strength)
-    assert supported(population, seen, np.arange(WORDS), classes).tolist() == pytest.approx(expected)
-    assert 0 in expected or seen.mean() > 0.9
+            expected.append(min(strength, again) if (both & ~seen)[:PASSAGES].any() else strength)
+    assert supported(population, seen_rows, np.arange(WORDS), classes).tolist() == pytest.approx(expected)
+    assert 0 in expected or seen.mean() > 0.8
 
-    whole = supported_relation(population, classes).matrix(WORDS)
+    whole = supported_classes(population, classes).matrix(WORDS)
     assert (whole != whole.T).nnz == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_seen_grounds_equal_the_plain_count_and_read_only_the_witness_rows(seed):
+    rng, pairs = np.random.default_rng(seed), np.arange(20)
+    witnesses, seen = rng.choice([-1, *FIRSTS], (20 * 7, 2, 3)), rng.random(len(COPIES)) < 0.2
+    substitutes = Substitutes.of(
+        np.zeros((20, 2)), np.ones(20), np.full(20, Kind.SYNONYM), np.arange(21) * 7, witnesses
+    )
+    for pair in pairs:
+        grounds = witnesses[pair * 7 : pair * 7 + 7]
+        expected = sum(all(any(any_copy(seen, row) for row in side) for side in ground) for ground in grounds)
+        asked = seen & np.isin(np.arange(len(seen)), witness_rows(substitutes, pair, 7, COPIES))
+        assert seen_grounds(substitutes, pairs, asked, COPIES)[pair] == expected

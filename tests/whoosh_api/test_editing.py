@@ -41,7 +41,7 @@ def test_add_reweight_and_remove(edited):
     thesaurus.add("kidney", "renal", 0.001)
     assert [edit[:4] for edit in thesaurus.edits] == [("add", "kidney", "oven", 0.9), ("add", "kidney", "renal", 0.001)]
     assert thesaurus.evidence("renal", "kidney")[2:4] == (0.001, "edit")
-    assert thesaurus.graph["kidney"]["oven"] == {"weight": pytest.approx(0.9), "edited": True}
+    assert thesaurus.graph["kidney"]["oven"] == {"weight": pytest.approx(0.9), "kind": "edit", "edited": True}
     thesaurus.remove("renal", "kidney")
     thesaurus.remove("kidney", "ovens")
     assert (thesaurus.related("kidney"), thesaurus.edits) == (learned, [])

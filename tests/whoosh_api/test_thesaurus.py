@@ -39,8 +39,8 @@ def words_of(doc):
 def test_words_go_in_and_come_out(ix):
     related = ix.thesaurus.related("Kidneys")
     assert related == ix.thesaurus.related("kidney") == sorted(related, key=lambda member: -member[1])
-    assert {"nephrectomy", "dialysis"} <= dict(related).keys() <= WORDS - {"kidney"}
-    assert set(ix.thesaurus.graph) <= WORDS
+    assert {"nephrectomy", "dialysis"} <= set(" ".join(dict(related)).split()) <= WORDS - {"kidney"}
+    assert set(" ".join(ix.thesaurus.graph).split()) <= WORDS
     assert "Kidneys" in ix.thesaurus.tolerance_class("Kidneys")
 
 
@@ -79,7 +79,7 @@ def test_a_stem_that_was_shown_can_be_passed_back():
 def test_fields_with_different_analyzers_give_each_word_once():
     ix = augmented(support.documents(), text(stem=False), text())
     graph = ix.thesaurus.graph
-    assert set(graph) <= WORDS
+    assert set(" ".join(graph).split()) <= WORDS
     assert not networkx.number_of_selfloops(graph)
     for word in ("kidney", "nephrectomy", "renal"):
         related = ix.thesaurus.related(word)
@@ -104,7 +104,7 @@ def test_the_graph_is_frozen_and_is_the_papers_relation():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_graph_related_and_approximations_agree_under_random_edits(ix, seed):
+def test_graph_related_and_approximations_agree_under_random_edits(no_phrases, ix, seed):
     rng, thesaurus = random.Random(seed), ix.thesaurus
     expected, words = edges(thesaurus.graph), [*sorted(WORDS), "zebra", "heart attack"]
     for _ in range(8):
@@ -152,7 +152,7 @@ def test_a_given_graph_is_the_thesaurus_until_it_is_undone(ix):
     assert edges(trsm_search.augment(ix, thesaurus="learn").thesaurus.graph).keys() & learned.keys()
 
 
-def test_the_graph_can_be_given_back(ix):
+def test_the_graph_can_be_given_back(no_phrases, ix):
     graph = ix.thesaurus.graph
     assert edges(trsm_search.augment(ix, thesaurus=graph).thesaurus.graph) == edges(graph)
 
@@ -186,7 +186,7 @@ def test_evidence_counts_the_live_documents(ix):
         )
         assert found.expected == pytest.approx(len(firsts) * len(seconds) / len(docs))
         assert found.strength == edges(ix.thesaurus.graph).get(frozenset((word, other)), 0)
-        assert found.document in (firsts & seconds or [None])
+        assert found.document in (firsts if found.kind == "synonym" else firsts & seconds or [None])
         marked = {(piece.text, piece.kind) for piece in found.passage if piece.kind}
         assert marked == ({(word, "typed"), (other, "added")} if found.shared else set())
 

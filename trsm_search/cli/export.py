@@ -22,8 +22,15 @@ _BY_SUFFIX = {".ttl": "skos", ".graphml": "graphml", ".csv": "csv"}
 @with_index()
 @click.option("-f", "--format", type=click.Choice(FORMATS), help="An engine's name alone means its synonym file.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="[default: standard output]")
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice(["synonym", "variant", "acronym", "topic", "edit"]),
+    help="Keep only this kind of relation. Can be repeated.  [default: all, but no topic in synonyms]",
+)
 @click.option("--min-strength", type=float, help="Leave out weaker relations.  [default: by format]")
-@click.option("--max-rules", type=int, help="Synonyms: keep only the strongest rules.  [default: 100000]")
+@click.option("--max-rules", type=int, help="Synonyms: keep only the strongest rules.  [default: by format]")
 @click.option("--stop-words", type=click.Path(path_type=Path), help="Synonyms: a file of the engine's stop words.")
 @click.option("--language", help="Synonyms: the engine's language, for its stop words. SKOS: the labels' language.")
 @click.option("--base-iri", help="SKOS: what the concepts' IRIs start with.")
@@ -44,6 +51,7 @@ def command(ix: "Index", format: str | None, output: Path | None, stop_words: Pa
     stopped = read_words(stop_words) if stop_words else None
     is_piped = output is None or str(output) == "-"
     target: Any = _StandardOutput() if is_piped else output
+    options["kinds"] = options["kinds"] or None
     exported = export(ix, format, target, stop_words=stopped, **options)
     for message in [f"Exported {exported.count:,} {exported.unit}.", *exported.notes]:
         note(message)

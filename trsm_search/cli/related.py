@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.argument("other", required=False)
 @json_option
 def command(ix: "Index", word: str, other: str | None, as_json: bool) -> None:
-    """List a word's close members with the evidence for each, or show the evidence for one pair.
+    """List the close members of a word or phrase, with the kind and the evidence of each; or show one pair.
 
     \b
     trsm-search related indexdir kidney
@@ -52,26 +52,37 @@ def _print_members(related: list["Evidence"]) -> None:
     if not sys.stdout.isatty():
         for pair in related:
             counts = f"{pair.shared}\t{pair.other_documents}\t{pair.expected:.1f}"
-            click.echo(f"{plain(pair.other)}\t{pair.strength:.3f}\t{pair.source}\t{counts}\t{_passage(pair)}")
+            click.echo(
+                f"{plain(pair.other)}\t{pair.strength:.3f}\t{pair.source}\t{counts}\t{_passage(pair)}\t{pair.kind}"
+            )
         return
     width = max(len(plain(pair.other)) for pair in related)
     click.echo(f"{plain(related[0].word)} is in {related[0].word_documents:,} documents.")
     for pair in related:
         name = click.style(plain(pair.other).ljust(width), bold=True)
-        counts = f"shares {pair.shared:,} of its {pair.other_documents:,} documents ({pair.expected:,.1f} by chance)"
-        click.echo(f"\n{name}  {pair.strength:.3f}  {pair.source}; {counts}")
+        click.echo(f"\n{name}  {pair.strength:.3f}  {_reason(pair)}")
         if pair.passage:
             click.echo(f"  {_passage(pair)}")
 
 
 def _print_pair(pair: "Evidence") -> None:
     word, other = plain(pair.word), plain(pair.other)
-    verdict = {"none": "not related", "blocked": "blocked"}.get(pair.source, f"{pair.strength:.3f} ({pair.source})")
+    verdict = {"none": "not related", "blocked": "blocked"}.get(pair.source, f"{pair.strength:.3f}, {_reason(pair)}")
     click.echo(f"{word} and {other}: {verdict}")
     click.echo(f"Documents with {word}: {pair.word_documents:,}\nDocuments with {other}: {pair.other_documents:,}")
     click.echo(f"Documents with both: {pair.shared:,} ({pair.expected:,.1f} expected by chance)")
     if pair.passage:
         click.echo(f"In {plain(pair.document)}: {_passage(pair)}")
+
+
+def _reason(pair: "Evidence") -> str:
+    shares = f"shares {pair.shared:,} of its {pair.other_documents:,} documents ({pair.expected:,.1f} by chance)"
+    reasons = {
+        "synonym": "used in the same company",
+        "variant": "spelled and used alike",
+        "acronym": "one is short for the other",
+    }
+    return f"{'given' if pair.source == 'given' else pair.kind}: {reasons.get(pair.kind or '', shares)}"
 
 
 def _passage(pair: "Evidence") -> str:

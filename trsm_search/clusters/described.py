@@ -96,7 +96,8 @@ class DescribedTree:
             else:
                 nodes, rows = [node], self.rows(parent)
                 groups = [self.rows(node), rows[(rows < self.tree.start[node]) | (rows >= self.tree.stop[node])]]
-            labels = Labeller(self.corpus, self.tolerance).labels(groups, list(map(self.profile, groups)), len(nodes))
+            labeller = Labeller(self.corpus, self.tolerance, above=self.label(parent))
+            labels = labeller.labels(groups, list(map(self.profile, groups)), len(nodes))
             self.known.labels.update(zip(nodes, labels, strict=True))
         return self.known.labels[node] if node else ROOT_LABEL
 

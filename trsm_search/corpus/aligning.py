@@ -1,7 +1,7 @@
 """Making a Text from the search engine's positions and the stored text that they were made from.
 
-The index decides which tokens there are. Stored text only adds spellings and headings, and only where it gives the same
-tokens, so nothing is learned from text that was stored but not indexed.
+The index decides which tokens there are. Stored text only adds spellings, headings and gaps, and only where it gives
+the same tokens, so nothing is learned from text that was stored but not indexed.
 """
 
 import re
@@ -12,6 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from trsm_search.corpus.excerpts import TITLE_FIELDS
+from trsm_search.corpus.gaps import (
+    AFTER_ARTICLE,
+    CAPITAL,
+    CAPITALS,
+    LINE_END,
+    Gaps,
+    filler_items,
+    token_item,
+    tokens_of,
+)
 from trsm_search.corpus.source import Analyzer, Token
 from trsm_search.corpus.text import FIELD_GAP, HEADING, LONGEST_ROLE, TITLE, Text
 from trsm_search.corpus.vocabulary import Vocabulary
@@ -63,6 +73,7 @@ def aligned_text(
     sizes = [np.bincount(field.docnums, minlength=count) for field in tokens.values()]
     starts = starts_of(np.sum(sizes, axis=0))
     places, its_forms, roles = (np.zeros(starts[-1], kind) for kind in (np.int32, np.int32, np.uint8))
+    gaps = Gaps(np.zeros(starts[-1], np.uint32), np.zeros(starts[-1], np.uint8))
     cursors, next_places = starts[:-1].copy(), np.zeros(count, np.int32)
     for (name, field), size in zip(tokens.items(), sizes, strict=True):
         positions = field.positions.clip(0, LAST_POSITION)
@@ -70,52 +81,66 @@ def aligned_text(
         bounds = starts_of(size)
         at = np.arange(len(order)) + np.repeat(cursors - bounds[:-1], size)
         places[at] = positions[order] + np.repeat(next_places, size)
-        read, roles[at] = readers[name].beside(size) if name in readers else (np.full(len(at), -1), 0)
+        read = np.full(len(at), -1, np.int32)
+        if name in readers:
+            read, roles[at], gaps.fillers[at], gaps.marks[at] = readers.pop(name).beside(size)
         its_forms[at] = table.forms_of(field.words[order], read)
         if name in TITLE_FIELDS:
             roles[at] = np.repeat((TITLE + size.clip(max=LONGEST_ROLE)).astype(np.uint8), size)
         cursors += size
         next_places[size > 0] = places[cursors[size > 0] - 1] + FIELD_GAP
-    return Text(starts, places, its_forms, roles, *table.columns())
+    return Text(starts, places, its_forms, roles, *table.columns(), gaps)
 
 
 class _Reader:
-    """The forms of one field's stored text. Each distinct run of characters between spaces is analysed once."""
+    """One field's stored text, as the items of corpus/gaps.py. Each distinct run between spaces is analysed once."""
 
     def __init__(self, name: str, analyzer: Analyzer, forms: dict[tuple[bytes, str], int]) -> None:
         self.name, self.analyzer, self._numbers = name, analyzer, forms
-        self.forms, self.sizes, self.headings = array("i"), array("q"), list[tuple[int, int]]()
+        self.items, self.starts, self.headings = array("i"), array("q", [0]), array("q")
         self._chunks = Cache[bytes](REMEMBERED_CHUNKS)
 
     def add(self, values: dict[str, Any]) -> None:
-        text, before, done = values.get(self.name), len(self.forms), 0
+        text, done = values.get(self.name), 0
         if isinstance(text, str):
             for heading in headings_of(values, self.name):
                 self._read(text[done : heading.start])
-                first, done = len(self.forms), heading.stop
+                first, done = len(self.items), heading.stop
                 self._read(text[heading.start : done])
-                self.headings.append((first, len(self.forms)))
+                self.headings.extend((first, len(self.items)))
             self._read(text[done:])
-        self.sizes.append(len(self.forms) - before)
+        self.starts.append(len(self.items))
 
-    def beside(self, sizes: Array) -> tuple[Array, Array]:
-        """The form and role of each indexed token, given how many each document has. A form that is unsure is -1."""
-        roles = np.zeros(len(self.forms), np.uint8)
-        for first, stop in self.headings:
+    def beside(self, sizes: Array) -> list[Array]:
+        """The form, role and gap of each indexed token, given how many each document has. An unsure form is -1."""
+        items = np.frombuffer(self.items, np.int32)
+        (forms, gaps), tokens = tokens_of(items), np.flatnonzero(items >= 0)
+        roles, own_sizes = np.zeros(len(forms), np.uint8), np.diff(tokens.searchsorted(self.starts))
+        firsts = starts_of(own_sizes)[:-1][own_sizes > 0]
+        # A field's first gap holds the end of the document before, which depends on how segments were merged.
+        gaps.fillers[firsts], gaps.marks[firsts] = 1, gaps.marks[firsts] & (CAPITAL | CAPITALS | AFTER_ARTICLE)
+        for first, stop in tokens.searchsorted(self.headings).reshape(-1, 2).tolist():
             roles[first:stop] = HEADING + min(stop - first, LONGEST_ROLE)
-        agrees = sizes == self.sizes
-        ours, theirs = agrees.repeat(self.sizes), agrees.repeat(sizes)
-        found = np.full(len(theirs), -1, np.int32), np.zeros(len(theirs), np.uint8)
-        found[0][theirs], found[1][theirs] = np.frombuffer(self.forms, np.int32)[ours], roles[ours]
+        ours, theirs = (sizes == own_sizes).repeat(own_sizes), (sizes == own_sizes).repeat(sizes)
+        found = [np.full(len(theirs), -1, np.int32), *(np.zeros(len(theirs), each.dtype) for each in (roles, *gaps))]
+        for column, own in zip(found, (forms, roles, *gaps), strict=True):
+            column[theirs] = own[ours]
         return found
 
     def _read(self, text: str) -> None:
-        known = self._chunks.get
-        self.forms.frombytes(b"".join([self._analysed(c) if (f := known(c)) is None else f for c in text.split()]))
+        known, chunks = self._chunks.get, f"\n{text}".replace("\n", f" {LINE_END} ").split()
+        self.items.frombytes(b"".join([self._analysed(c) if (f := known(c)) is None else f for c in chunks]))
 
     def _analysed(self, chunk: str) -> bytes:
-        numbers, forms = self._numbers, spelled(chunk, self.analyzer.tokens(chunk))
-        return self._chunks.keep(chunk, array("i", [numbers.setdefault(f, len(numbers)) for f in forms]).tobytes())
+        tokens, items, done = [] if chunk == LINE_END else self.analyzer.tokens(chunk), list[int](), 0
+        for (_, start, stop), form in zip(tokens, spelled(chunk, tokens), strict=True):
+            if start > done:
+                items += filler_items(chunk[done:start])
+            items.append(token_item(self._numbers.setdefault(form, len(self._numbers)), chunk[start:stop]))
+            done = stop
+        if done < len(chunk):
+            items += filler_items(chunk[done:])
+        return self._chunks.keep(chunk, array("i", items).tobytes())
 
 
 class _FormTable:

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from trsm_search.corpus import weighting
+from trsm_search.corpus.phrases import rows_with_run
 from trsm_search.corpus.positions import NO_POSITIONS, positions_of
 from trsm_search.corpus.records import NO_POSTINGS, NO_ROW, Bags, Base, Block, Record, key_of
 from trsm_search.corpus.speller import Speller
@@ -60,6 +61,12 @@ class Collection:
         base, tail = self.bags.base.postings, self.bags.tail.postings
         rows = base.at(word)[0] if 0 <= word < base.size else base.ids[:0]
         return np.concatenate([rows, tail.at(word)[0]]) if tail.size and word != UNKNOWN else rows
+
+    def phrase_holders(self, entry: tuple[bytes, ...]) -> Array:
+        """The rows in which some terms stand side by side, in rising order. Only fields with positions count."""
+        words = np.array(list(map(self.find, entry)), np.int32)
+        base, tail = self.speller.blocks
+        return NO_POSTINGS.rows if UNKNOWN in words else rows_with_run(base, tail, words)
 
     def rows_holding(self, field: str, word: int) -> Array:
         """The rows that hold a word in one field, in rising order."""

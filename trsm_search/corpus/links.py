@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from trsm_search.corpus.keeping import kept_lists
 from trsm_search.corpus.source import Source
 from trsm_search.corpus.vocabulary import UNKNOWN, Vocabulary
 from trsm_search.numerics.arrays import Array, frozen, starts_of
@@ -23,8 +24,7 @@ class Links(NamedTuple):
 
     def without(self, rows: Array, words: Array) -> "Links":
         """With only the marked rows and the marked words."""
-        kept = rows[self.targets] & rows[self.sources] & words.repeat(np.diff(self.starts))
-        return Links(starts_of(kept)[self.starts[np.append(words, True)]], *(column[kept] for column in self[1:]))
+        return Links(*kept_lists(self, words, rows[self.targets] & rows[self.sources]))
 
 
 def read_links(source: Source, field: str, rows: dict[int, int], vocabulary: Vocabulary) -> Links | None:

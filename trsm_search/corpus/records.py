@@ -68,6 +68,12 @@ class Fingerprints(NamedTuple):
     copies: Array  # int32: how many rows it has, which are adjacent
     text_hashes: Array | None = None  # uint64: the part of each hash that comes from its Text
 
+    def copies_by_row(self, rows: int) -> Array:
+        """For the first row of each document, how many rows it has. Any other row has 0."""
+        copies = np.zeros(rows, np.int32)
+        copies[self.rows] = self.copies
+        return frozen(copies, np.int32)
+
 
 class Base(NamedTuple):
     """The documents that a model was learned from."""

@@ -133,3 +133,5 @@ class Counts(NamedTuple):
     impacts: Matrix  # of the distinct documents
     holders: Array  # by word, among all the documents
     idf: Array
+    terms: list[bytes]  # by word
+    text: Text | None  # of the distinct documents

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trsm_search.corpus.gaps import Gaps
 from trsm_search.corpus.vocabulary import Vocabulary
 from trsm_search.numerics.arrays import Array, Lists, frozen, mixed, starts_of
 
@@ -23,6 +24,7 @@ class Text(NamedTuple):
     roles: Array  # uint8, by token
     terms: Vocabulary  # by form, in no order
     spellings: Vocabulary  # by form; empty where no text is stored
+    gaps: Gaps | None = None  # only in a text that has just been read
 
     def take(self, documents: Array) -> "Text":
         """Some documents, with no trace of the others' forms."""
@@ -36,14 +38,19 @@ class Text(NamedTuple):
             self.roles[tokens],
             self.terms.where(is_used),
             self.spellings.where(is_used),
+            self.gaps and self.gaps.take(tokens),
         )
 
     def hashes(self) -> Array:
-        """By document: 64 bits that tell it from one with the same words in another order or spelling."""
+        """By document: 64 bits that tell it from one with the same words in another order, spelling or setting."""
         pairs = zip(self.terms.terms(), self.spellings.terms(), strict=True)
         by_form = np.array([zlib.crc32(spelling, zlib.crc32(term)) for term, spelling in pairs], np.uint64)
         tokens = by_form[self.forms] << np.uint64(32)
         tokens |= self.places.view(np.uint32) << np.uint32(8) | self.roles
+        if self.gaps:
+            mixed(tokens)
+            tokens += self.gaps.fillers
+            tokens ^= self.gaps.marks
         sums = np.zeros(len(tokens) + 1, np.uint64)
         np.cumsum(mixed(tokens), out=sums[1:])
         return np.diff(sums[self.starts])
@@ -54,6 +61,7 @@ def joined_texts(parts: list[Text]) -> Text:
         return parts[0]
     parts = parts or [NO_TEXT]
     firsts = starts_of(np.array([part.terms.size for part in parts])).tolist()
+    gaps = [part.gaps for part in parts if part.gaps]
     return Text(
         starts_of(np.concatenate([np.diff(part.starts) for part in parts])),
         np.concatenate([part.places for part in parts]),
@@ -61,6 +69,7 @@ def joined_texts(parts: list[Text]) -> Text:
         np.concatenate([part.roles for part in parts]),
         Vocabulary.of([term for part in parts for term in part.terms.terms()]),
         Vocabulary.of([spelling for part in parts for spelling in part.spellings.terms()]),
+        Gaps(*map(np.concatenate, zip(*gaps, strict=True))) if len(gaps) == len(parts) else None,
     )
 
 

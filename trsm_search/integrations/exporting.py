@@ -18,7 +18,7 @@ from trsm_search.whoosh.index import Index
 FORMATS: dict[str, Callable[..., Iterator[str]]] = {
     "solr": partial(synonyms.rules, True),
     "opensearch": partial(synonyms.rules, False),
-    "elasticsearch": partial(synonyms.rules, False),
+    "elasticsearch": partial(synonyms.rules, False, max_rules=synonyms.ELASTICSEARCH_RULES),
     "skos": graphs.skos,
     "graphml": graphs.graphml,
     "csv": graphs.table,
@@ -33,6 +33,7 @@ def export(
     format: str,
     output: str | os.PathLike[str] | TextIO,
     *,
+    kinds: Iterable[str] | None = None,
     min_strength: float | None = None,
     max_rules: int | None = None,
     stop_words: Iterable[str] | None = None,
@@ -45,8 +46,10 @@ def export(
     Args:
         format: solr, opensearch or elasticsearch, for synonyms; one of those and -documents; skos, graphml or csv.
         output: A path, which is replaced all at once or not at all; or an open text file.
+        kinds: Thesaurus formats: some of synonym, variant, acronym, topic and edit. Synonym files leave out topic by
+            default, and the others hold all.
         min_strength: Thesaurus formats: leave out weaker relations. Each format has its own default.
-        max_rules: Synonyms: keep this many rules at most, the strongest. By default 100,000.
+        max_rules: Synonyms: keep this many rules at most, the strongest. By default 100,000; for Elasticsearch 10,000.
         stop_words: Synonyms: the words that the engine's analyzer drops. By default, Lucene's for `language`.
         language: Synonyms: the language of the engine's analyzer, by default English. SKOS: the labels' language tag.
         base_iri: SKOS: what the concepts' IRIs start with.
@@ -60,7 +63,7 @@ def export(
     if min_strength is not None and not is_share(min_strength):
         raise OptionError("min_strength", "a number from 0 to 1", min_strength)
     given = {"min_strength": min_strength, "max_rules": max_rules, "stop_words": stop_words, "language": language}
-    given |= {"base_iri": base_iri, "id_field": id_field}
+    given |= {"kinds": kinds, "base_iri": base_iri, "id_field": id_field}
     options = {name: value for name, value in given.items() if value is not None}
     for name in sorted(options.keys() - signature(FORMATS[format]).parameters.keys()):
         raise OptionError(name, f"left out for the format {format}", options[name])

@@ -6,14 +6,14 @@ Their rows stay, empty, so the tree and its ids do not change. Their words go, u
 import numpy as np
 
 from trsm_search.corpus.collection import Collection
+from trsm_search.corpus.keeping import kept_lists
 from trsm_search.corpus.records import NO_ROW, Base, Fingerprints, Postings, Record
 from trsm_search.corpus.terms import fingerprints, key_table
 from trsm_search.model.model import Model
 from trsm_search.model.presets import origin_of, preset_of
 from trsm_search.model.settings import Settings
-from trsm_search.numerics.arrays import Array, Lists, frozen, starts_of
-from trsm_search.thesaurus.relation import Origin
-from trsm_search.thesaurus.support import Population, supported_relation
+from trsm_search.numerics.arrays import Array, Lists, starts_of
+from trsm_search.thesaurus.erasing import erased_relation
 
 
 def erased(model: Model, settings: Settings, collection: Collection) -> tuple[Model, list[Record]] | None:
@@ -31,16 +31,12 @@ def erased(model: Model, settings: Settings, collection: Collection) -> tuple[Mo
     if documents.all() and words.all():
         return None
 
-    classes, origin, new_ids = model.relation.classes, origin_of(settings), words.cumsum() - 1
-    if origin is not Origin.GIVEN:
-        population = Population.of(collection, is_held, model.relation.theta, origin is Origin.LEARNED)
-        classes = supported_relation(population, classes)
-    starts, members, strengths = _kept(classes, words, words[classes.ids])
-    rows = _rows_of(base, documents)
-    classes, base = Lists.of(starts, new_ids[members], strengths), _without(base, documents, rows, words)
-    model = model._replace(links=model.links and model.links.without(rows, words))
-    leaf_words = preset_of(settings).leaf_words(base, classes, model.tree)
-    model = model._replace(base=base, relation=model.relation._replace(classes=classes), leaf_words=leaf_words)
+    rows, new_ids = _rows_of(base, documents), words.cumsum() - 1
+    relation = erased_relation(model.relation, origin_of(settings), collection, is_held, rows, words)
+    base = _without(base, documents, rows, words)
+    leaf_words = preset_of(settings).leaf_words(base, relation.classes, model.tree)
+    links = model.links and model.links.without(rows, words)
+    model = model._replace(base=base, relation=relation, leaf_words=leaf_words, links=links)
 
     # A record's own new words are numbered on from the base's, so they move down with them.
     new_words = max((record.new_words.size for record in records), default=0)
@@ -64,7 +60,7 @@ def _without(base: Base, documents: Array, rows: Array, words: Array) -> Base:
     """The base with only the marked distinct documents, their rows, and the marked words."""
     firsts, copies = (column[documents] for column in base.fingerprints[1:3])
     block, field_count = base.block, len(base.fields)
-    postings = Postings(*_kept(base.postings, words.repeat(field_count), rows[base.postings.rows]))
+    postings = Postings(*kept_lists(base.postings, words.repeat(field_count), rows[base.postings.rows]))
     vectors = block.vectors.where(rows[block.vectors.owners])
     base = base._replace(
         vocabulary=base.vocabulary.where(words),
@@ -73,7 +69,7 @@ def _without(base: Base, documents: Array, rows: Array, words: Array) -> Base:
         postings=postings,
         positions=base.positions and base.positions.without(rows, words),
         block=block._replace(
-            postings=Lists(*_kept(block.postings, words, rows[block.postings.ids])),
+            postings=Lists(*kept_lists(block.postings, words, rows[block.postings.ids])),
             vectors=Lists.of(vectors.starts, (words.cumsum() - 1)[vectors.ids], vectors.weights),
             norms=block.norms * rows,
         ),
@@ -86,10 +82,3 @@ def _without(base: Base, documents: Array, rows: Array, words: Array) -> Base:
     order = hashes.argsort()
     columns = (column[order] for column in (hashes, firsts, copies, of_texts) if column is not None)
     return base._replace(fingerprints=Fingerprints(*columns))
-
-
-def _kept(lists: Lists | Postings, kept_lists: Array, kept_entries: Array) -> tuple[Array, ...]:
-    """The fields of some lists, without the lists and the entries that are not marked."""
-    kept = kept_entries & kept_lists.repeat(np.diff(lists.starts))
-    starts = starts_of(kept)[lists.starts[np.append(kept_lists, True)]]
-    return frozen(starts, np.int64), *(frozen(column[kept], column.dtype) for column in lists[1:])

@@ -67,7 +67,7 @@ class Fitter:
             lengths=frozen(self.lengths[own], np.uint8),
             neighbours=neighbours,
             anchors=frozen(anchors, np.int32),
-            text=self.text and self.text.take(own),
+            text=self.text and self.text._replace(gaps=None).take(own),
         )
         return record
 

@@ -84,16 +84,19 @@ def learn_model(
     document_count, holders = every.shape[0], np.bincount(every.indices, minlength=len(matrix.words))
     average_length = float(every.data.sum(dtype=np.float64) / max(document_count, 1))
     distinct, idf = every[firsts], weighting.idf(holders, document_count)
-    counts = Counts(every, distinct, copies, weighting.saturate(distinct, average_length), holders, idf)
+    impacts, text = weighting.saturate(distinct, average_length), matrix.text and matrix.text.take(firsts)
+    counts = Counts(every, distinct, copies, impacts, holders, idf, matrix.words, text)
     relation = preset.relation(counts, settings.theta) if given is None else Relation(given, settings.theta or 0)
+    counts, matrix = counts._replace(text=None), matrix._replace(text=matrix.text and matrix.text._replace(gaps=None))
+    del text
     advance()
-    order, tree, neighbours = preset.tree(counts, relation.classes, advance)
+    order, tree, neighbours = preset.tree(counts, relation.word_classes, advance)
     advance()
 
     by_row = np.repeat(order, copies[order])  # the distinct document of each row
     first_rows = np.empty(len(order), np.int32)
     first_rows[order] = np.cumsum(copies[order]) - copies[order]
-    impacts, burstiness = counts.impacts[by_row], weighting.burstiness(distinct)
+    impacts, burstiness = impacts[by_row], weighting.burstiness(distinct)
     del counts, every, distinct
     neighbours = Lists.from_matrix(neighbours.matrix(len(order))[by_row])
     neighbours = Lists.of(neighbours.starts, first_rows[neighbours.ids], neighbours.weights)
@@ -115,7 +118,7 @@ def learn_model(
     del rows, impacts
     leaf_words = preset.leaf_words(base, relation.classes, tree)
     progress(STAGE, STEPS, STEPS)
-    return Model(_tag(hashes, first_rows, tree.start), base, relation, tree, leaf_words)
+    return Model(_tag(hashes, first_rows, tree.start), base, relation.in_rows(first_rows), tree, leaf_words)
 
 
 def _tag(*arrays: Array) -> str:

@@ -18,7 +18,7 @@ from trsm_search.paper.preset import PaperPreset
 from trsm_search.search.cluster_first import leaf_weights
 from trsm_search.search.ranker import Ranker, SignalRanker
 from trsm_search.thesaurus import enriching
-from trsm_search.thesaurus.cooccurrence import learn_relation
+from trsm_search.thesaurus.learning.whole import learn_relation
 from trsm_search.thesaurus.relation import Origin, Relation
 
 
@@ -32,7 +32,7 @@ class DefaultPreset:
         return field_weights(matrix)
 
     def relation(self, counts: Counts, theta: int | None) -> Relation:
-        return learn_relation(counts.distinct, theta=theta)
+        return learn_relation(counts.distinct, counts.terms, counts.text, theta)
 
     def tree(self, counts: Counts, classes: Lists, advance: Callable[[], None]) -> tuple[Array, Tree, Lists]:
         """The distinct documents in tree order, their tree, and each one's nearest neighbours."""

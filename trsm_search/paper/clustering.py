@@ -61,30 +61,29 @@ def build_tree(vectors: Matrix, *, copies: Array, measure: str = "cosine") -> tu
     return layout.lay_out(pairs, copies, layout.leaf_size_for(int(copies.sum())))
 
 
-def representative(documents: Lists, start: int, stop: int, *, sigma: float) -> tuple[Array, Array]:
-    """The terms, in rising order, and unit-length weights that represent rows start to stop.
+def representative(documents: Lists, enriched: Matrix, *, sigma: float) -> tuple[Array, Array]:
+    """The terms, in rising order, and unit-length weights that represent some rows.
 
-    `documents` has each row's own terms, weighted by equation 4. Rule (ii) takes the terms in more than a share sigma
-    of the rows. Rule (iii) adds, row by row, the heaviest term of each row that has none in the representative yet.
-    A term's weight is its mean over the rows that hold it.
+    `enriched` has the rows weighted by equation 4, and `documents` the part of that which is each row's own terms.
+    Rule (ii) takes the terms in more than a share sigma of the rows. Rule (iii) adds, row by row, the heaviest term of
+    each row that has none in the representative yet. A term's weight is its sum over all the rows, those that only
+    tolerate it included, divided by the number that hold it.
     """
     if not 0 <= sigma <= 1:
         raise OptionError("sigma", "from 0 to 1", sigma)
-    bounds = documents.starts[start : stop + 1] - documents.starts[start]
-    part = slice(documents.starts[start], documents.starts[stop])
-    weights = documents.weights[part]
-    terms, places, holders = np.unique(documents.ids[part], return_inverse=True, return_counts=True)
-    chosen = holders / max(stop - start, 1) > sigma
-    for begin, end in itertools.pairwise(bounds):
+    terms, places, holders = np.unique(documents.ids, return_inverse=True, return_counts=True)
+    chosen = holders / max(documents.size, 1) > sigma
+    for begin, end in itertools.pairwise(documents.starts):
         if begin < end and not chosen[places[begin:end]].any():
-            chosen[places[begin + weights[begin:end].argmax()]] = True
-    means = (np.bincount(places, weights, len(terms)) / holders)[chosen]
+            chosen[places[begin + documents.weights[begin:end].argmax()]] = True
+    means = (enriched.sum(axis=0)[terms] / holders)[chosen]
     return terms[chosen], means / (np.sqrt(np.sum(means**2)) or 1)
 
 
-def representatives(documents: Lists, tree: Tree, *, sigma: float) -> Lists:
+def representatives(documents: Lists, enriched: Matrix, tree: Tree, *, sigma: float) -> Lists:
     """The representative of each of tree.leaves, from documents in tree order."""
-    found = [representative(documents, tree.start[leaf], tree.stop[leaf], sigma=sigma) for leaf in tree.leaves]
+    ranges = zip(tree.start[tree.leaves], tree.stop[tree.leaves], strict=True)
+    found = [representative(documents.part(start, stop), enriched[start:stop], sigma=sigma) for start, stop in ranges]
     if not found:
         return Lists.empty()
     terms, weights = zip(*found, strict=True)

@@ -45,7 +45,8 @@ class PaperPreset(NamedTuple):
         return order, tree, Lists.empty(len(counts.copies))
 
     def leaf_words(self, base: Base, classes: Lists, tree: Tree) -> Lists:
-        return clustering.representatives(Lists.from_matrix(_own_weights(base, classes)), tree, sigma=self.sigma)
+        own, enriched = _weights(base, classes)
+        return clustering.representatives(Lists.from_matrix(own), enriched, tree, sigma=self.sigma)
 
     def ranker(self, membership: Membership, classes: Lists, leaf_words: Lists, links: Links | None) -> Ranker:
         collection = membership.snapshot.collection
@@ -56,11 +57,11 @@ class PaperPreset(NamedTuple):
         return PaperRanker(Lists.from_matrix(enriched.T.tocsr()), rarity, leaf_words, self.similarity)
 
     def representative(self, base: Base, classes: Lists) -> Callable[[Array], tuple[Array, Array]]:
-        own_weights = cache(lambda: _own_weights(base, classes))
+        matrices = cache(lambda: _weights(base, classes))
 
         def of(rows: Array) -> tuple[Array, Array]:
-            documents = Lists.from_matrix(own_weights()[rows])
-            words, weights = clustering.representative(documents, 0, len(rows), sigma=self.sigma)
+            own, enriched = (matrix[rows] for matrix in matrices())
+            words, weights = clustering.representative(Lists.from_matrix(own), enriched, sigma=self.sigma)
             order = np.argsort(-weights, kind="stable")
             return words[order], weights[order]
 
@@ -74,7 +75,7 @@ def _enriched(collection: Collection, classes: Lists) -> tuple[Matrix, Matrix, A
     return extended_weights(counts, holders, collection.row_count, classes), counts, holders
 
 
-def _own_weights(base: Base, classes: Lists) -> Matrix:
-    """Equation 4's weights of the words that each base row really holds."""
+def _weights(base: Base, classes: Lists) -> tuple[Matrix, Matrix]:
+    """Equation 4's weights of the words that each base row really holds, and of all its upper approximation."""
     enriched, counts, _ = _enriched(Collection(base, []), classes)
-    return enriched.multiply(counts.astype(bool)).tocsr()
+    return enriched.multiply(counts.astype(bool)).tocsr(), enriched

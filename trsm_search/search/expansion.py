@@ -8,11 +8,15 @@ import numpy as np
 
 from trsm_search.corpus.source import Entry
 from trsm_search.corpus.spelling import spellings_for
+from trsm_search.corpus.uses import phrase_spelling
+from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array, among, share_a_row
 from trsm_search.numerics.cache import lazy
 from trsm_search.search.head import HALF_STAND_IN
 from trsm_search.search.ranking import Ranking
 from trsm_search.search.rewriting import MEMBER_WEIGHT, RewrittenQuery
+from trsm_search.thesaurus.learned import Member
+from trsm_search.thesaurus.relation import Kind
 
 WORDS_TOLD = 10  # of the stand-ins and of the feedback words; lighter ones would only be clutter
 
@@ -35,8 +39,11 @@ class Expansion:
         found = spellings_for(self.corpus, terms, shown.__getitem__)
         texts: dict[Entry, str] = {(term,): spelling.usual for term, spelling in found.items()}
         written = self.query.tolerance.edits.texts
+        for entry in (entry for entry in self._added if len(entry) > 1 and entry not in written and can_read):
+            rows = self.corpus.collection.phrase_holders(entry)
+            texts[entry] = phrase_spelling(self.corpus, entry, rows[shown[rows]]).usual
         return [
-            AddedWord(written.get(entry) or texts.get(entry) or entry[0].decode(errors="replace"), *told)
+            AddedWord(written.get(entry) or texts.get(entry) or b" ".join(entry).decode(errors="replace"), *told)
             for entry, told in self._added.items()
         ]
 
@@ -66,11 +73,13 @@ class Expansion:
         for term, boost in query.boosts.items() if len(related) else ():
             fields = dict.fromkeys(word.field for word in query.bare if word.term == term)
             lacking = related[~self._hold((term,), related, fields)]
-            close = [((self.corpus.collection.term(word),), s, "thesaurus") for word, s in query.members[term].close]
-            for entry, strength, source in close + [(*edit, "edit") for edit in query.edits_of(term)]:
+            close = [
+                Member((self.corpus.collection.term(word),), s, Kind.TOPIC) for word, s in query.members[term,].close
+            ]
+            for entry, strength, kind, _ in close + query.close_substitutes(term):
                 if len(rows := lacking[self._hold(entry, lacking, fields)]):
                     before = found.get(entry, (0.0, "", rows))
-                    told = max((MEMBER_WEIGHT * boost * strength, source), before[:2])
+                    told = max((MEMBER_WEIGHT * boost * strength, _source(kind)), before[:2])
                     found[entry] = *told, np.union1d(rows, before[2])
         return found
 
@@ -95,22 +104,35 @@ class Expansion:
             # A word that only the match which gave it holds has told us nothing of any other.
             if is_wanted and np.count_nonzero(among(head.rows, collection.holders(word))) > 1:
                 feedback[word] = float(weights[place])
-        edited = {entry for members in self.query.members.values() for entry in members.edited}
         found: dict[Entry, tuple[float, str]] = {}
         for word, weight in (stand_ins + Counter(feedback)).items():
-            entry = (collection.term(word),)
-            found[entry] = weight, "feedback" if word not in stand_ins else "edit" if entry in edited else "thesaurus"
+            found[collection.term(word),] = weight, "thesaurus" if word in stand_ins else "feedback"
+        return found | self._substituted(head.rows)
+
+    def _substituted(self, rows: Array) -> dict[Entry, tuple[float, str]]:
+        """The substitutes that one of the best matches holds in place of a word that it lacks."""
+        query, found = self.query, dict[Entry, tuple[float, str]]()
+        for replaced, member in query.substitutes if query.weights["substitutes"] else ():
+            lacking = rows[~self._hold(replaced, rows, self.corpus.fields)]
+            if self._hold(member.entry, lacking, self.corpus.fields).any():
+                found[member.entry] = member.strength, _source(member.kind)
         return found
 
     def _terms_of(self, entries: Iterable[Entry]) -> list[bytes]:
         return list(dict.fromkeys(term for entry in entries for term in entry if term not in self.query.boosts))
 
     def _hold(self, entry: Entry, rows: Array, fields: Iterable[str]) -> Array:
-        """For each of some rows, whether one of the fields holds all the terms of an entry."""
+        """For some rows, whether one of the fields holds all the terms of an entry; a learned phrase's together."""
         held = np.zeros(len(rows), bool)
         for field in fields:
             held |= np.all([among(rows, self.corpus.rows_holding(field, term)) for term in entry], axis=0)
+        if len(entry) > 1 and self.query.tolerance.learned.number(entry) != UNKNOWN:
+            held &= among(rows, self.corpus.collection.phrase_holders(entry))
         return held
+
+
+def _source(kind: Kind) -> str:
+    return "edit" if kind is Kind.EDIT else "thesaurus"
 
 
 def _has_letter(entry: Entry) -> bool:

@@ -14,6 +14,7 @@ from trsm_search.numerics.cache import lazy
 from trsm_search.numerics.compiled import kernel
 from trsm_search.search.proximity import measure
 from trsm_search.search.rewriting import RewrittenQuery
+from trsm_search.search.substituting import substituted
 from trsm_search.search.word_scores import WeightedQuery, WordScores
 
 HALF_STAND_IN = 0.5  # the sum of strength * impact that is worth half of the word that it stands in for
@@ -57,10 +58,18 @@ class Head:
         return Reading(*_read(vectors, bags.idf, query, self.words.weights, self.rows, self.scores, given))
 
     @lazy
+    def substituted(self) -> tuple[Array, Array]:
+        """By document: what its substitutes add to the words' score, and to the weight that it covers."""
+        query, bags = self.query, self.query.bags
+        postings, blocks = (bags.base.postings, bags.tail.postings), tuple(query.corpus.collection.speller.blocks)
+        return substituted(postings, blocks, query.weighted.words, self.words.weights, query.replacements, self.rows)
+
+    @lazy
     def proximity(self) -> Array:
         """The measures of search/proximity.py, each for every document."""
         query, (base, tail) = self.query, self.query.corpus.collection.speller.blocks
-        return measure(base, tail, query.weighted.words, query.forms, self.words.weights, self.rows, self.scores)
+        words = query.weighted.words, query.forms, self.words.weights
+        return measure(base, tail, *words, query.replacements, self.weights["substitutes"], self.rows, self.scores)
 
     @lazy
     def placed(self) -> Array:

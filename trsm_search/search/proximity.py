@@ -3,15 +3,17 @@
 import numpy as np
 from numba.extending import register_jitable
 
+from trsm_search.corpus.phrases import is_run
 from trsm_search.corpus.text import LONGEST_ROLE, TITLE
 from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.bits import best_places, seek
 from trsm_search.numerics.compiled import kernel
+from trsm_search.search.substituting import MOST_WORDS, Replacements
 
 PLACED = 100  # only this many of the head's best documents are looked into
 WINDOW, NEAR = 60, 8  # words
 HALF_COUNT = 0.7  # the count that is worth half of all that repeating a word can earn
-MOST_WORDS = 62  # of the query; a set of them fits one integer
+WHOLE = 128  # the strength of a word that was typed, in the eight bits that a use has for it
 # The rows of what `measure` returns. Each value is from 0 to 1.
 IN_WINDOW, NEAR_PAIRS, ORDERED_PAIRS, IN_HEADING, IN_TITLE, AS_TYPED, IS_TITLE = range(7)
 
@@ -23,17 +25,19 @@ def measure(
     words: Array,
     forms: Array,
     weights: Array,
+    replacements: Replacements,
+    trust: float,
     rows: Array,
     scores: Array,
 ) -> Array:
     """Each measure for each of some rising rows.
 
     `base` and `tail` have a block's row starts and then its Occurrences. `forms` has, for each word and block, the
-    number of the spelling that was typed, or -1.
+    number of the spelling that was typed, or -1. A substitute counts as its words, by its strength times `trust`.
     """
     count, base_rows = min(len(words), MOST_WORDS), len(base[0]) - 1
     found, shares = np.zeros((7, len(rows)), np.float32), weights[:count] / (weights[:count].sum() + 1e-30)
-    cursors, totals = np.zeros((2, count), np.int64), np.zeros((4, count), np.int64)
+    cursors, totals = np.zeros((2, count + len(replacements.replaced)), np.int64), np.zeros((5, count))
     uses = np.empty((2, 256), np.int64)
     for at in best_places(scores, PLACED):
         part = int(rows[at] >= base_rows)
@@ -51,14 +55,46 @@ def measure(
                 uses = _grown(uses, 2 * (size + stop - first))
             as_typed = 0
             for entry in range(first, stop):
-                uses[1, entry - first] = np.int64(places[entry]) << 16 | np.int64(roles[entry]) << 8 | number
+                uses[1, entry - first] = _use(places[entry], roles[entry], WHOLE, number)
                 as_typed += their_forms[entry] == forms[number, part]
             size = _merge(uses[0], size, uses[1], stop - first)
             found[AS_TYPED, at] += shares[number] * _saturated(as_typed)
+        for number, replaced in enumerate(replacements.replaced):
+            run = replacements.words[replacements.starts[number] : replacements.starts[number + 1]]
+            strength = int(min(replacements.strengths[number] * trust, 1) * (WHOLE - 1))
+            if not strength or run.max() >= len(starts) - 1:
+                continue
+            last = starts[run[0] + 1]
+            first = seek(places, max(cursors[part, count + number], starts[run[0]]), last, row_starts[row])
+            stop = cursors[part, count + number] = seek(places, first, last, row_starts[row + 1])
+            offset = 0
+            for word in range(count if first < stop else 0):
+                if replaced >> word & 1:
+                    if size + stop - first > uses.shape[1]:
+                        uses = _grown(uses, 2 * (size + stop - first))
+                    added = 0
+                    for entry in range(first, stop):
+                        if len(run) == 1 or is_run(starts, places, run, places[entry]):
+                            uses[1, added], added = (
+                                _use(places[entry] + offset, roles[entry], strength, word),
+                                added + 1,
+                            )
+                    size, offset = _merge(uses[0], size, uses[1], added), offset + 1
         found[IN_WINDOW, at] = _best_window(uses[0, :size], shares, totals[0])
         _pairs(uses[0, :size], shares, totals[1:], found[:, at])
         _headings(uses[0, :size], shares, found[:, at])
     return found
+
+
+@register_jitable
+def _use(place: int, role: int, strength: int, word: int) -> np.int64:
+    """One use of a query's word, packed so that uses sort by place."""
+    return np.int64(place) << 24 | np.int64(role) << 16 | strength << 8 | word
+
+
+@register_jitable
+def _unpacked(use: int) -> tuple[int, int, float, int]:
+    return use >> 24, use >> 16 & 255, (use >> 8 & 255) / WHOLE, use & 255
 
 
 @register_jitable
@@ -71,7 +107,7 @@ def _grown(uses: Array, room: int) -> Array:
 
 @register_jitable
 def _merge(uses: Array, size: int, more: Array, count: int) -> int:
-    """Merge rising values into rising `uses`, from the end. A use is a place, a role and a word's number, in bits."""
+    """Merge rising values into rising `uses`, from the end."""
     ours, theirs = size - 1, count - 1
     while theirs >= 0:
         if ours >= 0 and uses[ours] > more[theirs]:
@@ -82,7 +118,7 @@ def _merge(uses: Array, size: int, more: Array, count: int) -> int:
 
 
 @register_jitable
-def _saturated(count: int) -> float:
+def _saturated(count: float) -> float:
     return count / (count + HALF_COUNT)
 
 
@@ -92,13 +128,13 @@ def _best_window(uses: Array, shares: Array, counts: Array) -> float:
     counts[:] = 0
     best, held, first = 0.0, 0.0, 0
     for use in uses:
-        while (use >> 16) - (uses[first] >> 16) >= WINDOW:
-            word, first = uses[first] & 255, first + 1
-            counts[word] -= 1
-            held -= shares[word] * (_saturated(counts[word] + 1) - _saturated(counts[word]))
-        word = use & 255
-        held += shares[word] * (_saturated(counts[word] + 1) - _saturated(counts[word]))
-        counts[word] += 1
+        place, _, strength, word = _unpacked(use)
+        while place - _unpacked(uses[first])[0] >= WINDOW:
+            _, _, leaving, other = _unpacked(uses[first])
+            held -= shares[other] * (_saturated(counts[other]) - _saturated(counts[other] - leaving))
+            counts[other], first = counts[other] - leaving, first + 1
+        held += shares[word] * (_saturated(counts[word] + strength) - _saturated(counts[word]))
+        counts[word] += strength
         best = max(best, held)
     return best
 
@@ -106,16 +142,18 @@ def _best_window(uses: Array, shares: Array, counts: Array) -> float:
 @register_jitable
 def _pairs(uses: Array, shares: Array, totals: Array, found: Array) -> None:
     """How often words that are side by side in the query stand near each other, and side by side in that order."""
-    last, near, ordered = totals[0], totals[1], totals[2]
-    last[:], near[:], ordered[:] = -NEAR - 1, 0, 0
+    last, strengths, near, ordered = totals[0], totals[1], totals[2], totals[3]
+    last[:], strengths[:], near[:], ordered[:] = 0, 0, 0, 0
     for use in uses:
-        place, word = use >> 16, use & 255
+        place, _, strength, word = _unpacked(use)
         if word:
-            near[word - 1] += place - last[word - 1] <= NEAR
-            ordered[word - 1] += place - last[word - 1] == 1
+            both = min(strength, strengths[word - 1])
+            near[word - 1] += both * (place - last[word - 1] <= NEAR)
+            ordered[word - 1] += both * (place - last[word - 1] == 1)
         if word + 1 < len(shares):
-            near[word] += place - last[word + 1] <= NEAR
-        last[word] = place
+            near[word] += min(strength, strengths[word + 1]) * (place - last[word + 1] <= NEAR)
+        if strength >= strengths[word] or place - last[word] > NEAR:
+            last[word], strengths[word] = place, strength
     for word in range(len(shares) - 1):
         share = (shares[word] + shares[word + 1]) / 2
         found[NEAR_PAIRS] += share * _saturated(near[word])
@@ -125,18 +163,18 @@ def _pairs(uses: Array, shares: Array, totals: Array, found: Array) -> None:
 @register_jitable
 def _headings(uses: Array, shares: Array, found: Array) -> None:
     """For the best heading and the title: its share of the query, times the root of the query's share of it."""
-    start, current, held, covered, matched, in_order = 0, 0, 0, 0.0, 0, True
+    start, current, held, covered, matched, in_order = 0, 0, 0, 0.0, 0.0, True
     for use in uses:
-        place, role, word = use >> 16, use >> 8 & 255, use & 255
+        place, role, strength, word = _unpacked(use)
         length = role & LONGEST_ROLE
         if not length:
             continue
         if role != current or place - start >= length:
-            start, current, held, covered, matched, in_order = place, role, 0, 0.0, 0, True
+            start, current, held, covered, matched, in_order = place, role, 0, 0.0, 0.0, True
         is_new = not held >> word & 1
-        in_order &= not is_new or held == (1 << word) - 1
-        covered += shares[word] * is_new
-        held, matched = held | 1 << word, matched + 1
+        in_order &= strength == 1 and (not is_new or held == (1 << word) - 1)
+        covered += shares[word] * strength * is_new
+        held, matched = held | 1 << word, matched + strength
         fit = covered * np.sqrt(min(matched / length, 1.0))
         if role >= TITLE:
             found[IN_TITLE] = max(found[IN_TITLE], fit)

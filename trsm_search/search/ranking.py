@@ -99,7 +99,7 @@ class Ranking:
         query = self.query
         if not query or not self.matcher.collection.field_count:
             return []
-        unknown = [term for term in query.boosts if not (self.visibility.knows(term) or query.edits_of(term))]
+        unknown = [term for term in query.boosts if not (self.visibility.knows(term) or query.close_substitutes(term))]
         return [query.spellings.get(term) or term.decode(errors="replace") for term in unknown]
 
     @lazy
@@ -242,8 +242,8 @@ class Ranking:
             matches = self._ours(query)
             ours = self.model.ranker.rank(query, found, HEAD, matches)
             earned = self._have_evidence(query, ours, matches, found.rows)
-            if query.has_edits:  # what the owner wrote needs no evidence
-                earned |= among(found.rows, self.evaluate(query.relaxed(learned=False), others).rows)
+            if query.has_sure_members:  # those need no evidence
+                earned |= among(found.rows, self.evaluate(query.relaxed(only_sure=True), others).rows)
             found = (Matches(found.rows, ours.scores) if self.reranked else found).take(earned)
         found = self.matcher.finish(found)
         if visibility.containers or len(found.rows) > self._related_limit:
@@ -258,7 +258,9 @@ class Ranking:
             return np.ones(len(rows), bool)
         words = candidates.head.words
         covered, scores = words.covered.copy(), candidates.scores - words.kept
-        covered[words.head] += candidates.head.reading.credit / (words.weights.sum() or 1)
+        covered[words.head] += (candidates.head.reading.credit + candidates.head.substituted[1]) / (
+            words.weights.sum() or 1
+        )
         best_match = (matches.scores - matches.head.words.kept).max(initial=0)
         passing = np.flatnonzero((covered >= LEAST_COVERED) & (scores >= OF_BEST_MATCH * best_match))
         first = self.visibility.first(rows[passing[np.argsort(-scores[passing])]], 1)

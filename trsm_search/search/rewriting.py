@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Mapping
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,15 @@ import numpy as np
 from trsm_search.corpus.records import key_of
 from trsm_search.corpus.source import Entry
 from trsm_search.corpus.vocabulary import UNKNOWN
-from trsm_search.numerics.arrays import Array, Lists, Matches
+from trsm_search.numerics.arrays import Array, Lists, Matches, among
 from trsm_search.numerics.cache import lazy
-from trsm_search.search.clauses import AllOf, AnyOf, BareWord, Prescored, relaxed
+from trsm_search.search.clauses import AllOf, AnyOf, BareWord, Prescored, relaxed, requires_every_word
+from trsm_search.search.substituting import SYNONYM_TRUST, Replacements, chosen, replacements
 from trsm_search.search.visibility import Visibility
 from trsm_search.search.weights import BY_PLACE, weights_for
 from trsm_search.search.word_scores import LARGEST, WeightedQuery
-from trsm_search.thesaurus.relation import Origin
+from trsm_search.thesaurus.learned import Member
+from trsm_search.thesaurus.relation import Kind, Origin
 from trsm_search.thesaurus.tolerance import Members, Tolerance
 
 MEMBER_WEIGHT = 0.3  # the plain score of a close member at full strength, against 1 for the word that was typed
@@ -32,6 +35,8 @@ class Typed(NamedTuple):
 class RewrittenQuery:
     """Only words that a visible document holds have learned members, and only those that such documents support."""
 
+    is_for_related = False
+
     def __init__(
         self, tolerance: Tolerance, visibility: Visibility, clause: AllOf, weights: Mapping[str, float], typed: Typed
     ) -> None:
@@ -42,21 +47,38 @@ class RewrittenQuery:
         self.boosts = _boosts(self.bare)
         self.known = list(self.boosts if visibility.sees_all else filter(visibility.sees_term, self.boosts))
         self.weights, self._given_weights = weights_for(len(self.known), weights), weights
-        self.members: dict[bytes, Members] = {}
-        self.phrase_members: dict[bytes, list[tuple[Entry, float]]] = {}
+        self.members: dict[Entry, Members] = {}  # of each bare word, and of each phrase that they spell out
 
     def look_up(self, learned: bool) -> None:
         """Find the words' members: the owner's, and if `learned`, the learned ones."""
         tolerance, known = self.tolerance, set(self.known if learned else ())
-        self.members = {term: tolerance.members((term,), term in known) for term in self.boosts}
+        runs = self._runs() if len(self.boosts) > 1 else []
+        entries = [*((term,) for term in self.boosts), *(each for run in runs for each in tolerance.phrases_in(run))]
+        self.members = {entry: tolerance.members(entry, known.issuperset(entry)) for entry in entries}
+        # Inside a phrase a word has one sense, which its synonyms seldom share: "virtual machine" is no "virtual host".
+        for pair in (pair for run in runs for pair in pairwise(run)) if known else ():
+            with_substitutes = [(term,) for term in pair if self.members[term,].substitutes]
+            if with_substitutes and tolerance.learned.number(pair) != UNKNOWN:
+                self.members |= {entry: self.members[entry].less_synonyms() for entry in with_substitutes}
         if known and tolerance.origin is not Origin.GIVEN and self.visibility.hides_any:
-            tested = [term for term in self.known if len(self.members[term].usable[0])]
-            seen = self.visibility.seen(map(self.corpus.holders, tested))
-            for term in tested:
-                self.members[term] = tolerance.seen_members(tolerance.collection.find(term), self.members[term], seen)
-        for phrase in self._phrases() if tolerance.edits.phrases else ():
-            for term in phrase:
-                self.phrase_members.setdefault(term, []).extend(tolerance.members(phrase).close_edits)
+            seen = self.visibility.seen
+            self.members = {entry: tolerance.seen_members(entry, each, seen) for entry, each in self.members.items()}
+
+    @property
+    def substitutes(self) -> list[tuple[Entry, Member]]:
+        """Those that count in ranking. Where every match holds every word, nothing learned can add to them."""
+        if self.is_for_related:
+            return chosen(self.members, 1.0)
+        found = chosen(self.members, SYNONYM_TRUST)
+        return (
+            [each for each in found if each[1].kind is Kind.EDIT]
+            if found and requires_every_word(self.clause)
+            else found
+        )
+
+    @lazy
+    def replacements(self) -> Replacements:
+        return replacements(self.substitutes, self.weighted, self.tolerance.collection.find)
 
     @lazy
     def weighted(self) -> WeightedQuery:
@@ -64,7 +86,7 @@ class RewrittenQuery:
         words, boosts, starts, ids, strengths = [], [], [0], [_NO_STAND_INS[0]], [_NO_STAND_INS[1]]
         for term in self.known:
             if (word := find(term)) != UNKNOWN:
-                members = self.members[term]
+                members = self.members[term,]
                 words.append(word)
                 boosts.append(self.boosts[term])
                 ids.append(members.stand_ins[0])
@@ -91,8 +113,13 @@ class RewrittenQuery:
         return self.weights["title"] > 0 and len(self.known) == len(self.boosts)
 
     def as_subject(self) -> "RewrittenQuery":
-        """The same query, weighted for related documents: they lack a word, so places would only count against them."""
+        """The same query, weighted for related documents.
+
+        They lack a word, so places would only count against them, and a synonym is the best that they can have.
+        """
         other = copy.copy(self)
+        other.__dict__.pop("replacements", None)
+        other.is_for_related = True
         other.weights = {**self._given_weights, **dict.fromkeys(BY_PLACE, 0.0)}
         return other
 
@@ -106,31 +133,31 @@ class RewrittenQuery:
 
     @property
     def has_members(self) -> bool:
-        return self.has_edits or any(members.close for members in self.members.values())
+        return any(members.close or members.close_substitutes for members in self.members.values())
 
     @property
-    def has_edits(self) -> bool:
-        return bool(self.phrase_members) or any(members.close_edits for members in self.members.values())
+    def has_sure_members(self) -> bool:
+        return any(member.is_sure for members in self.members.values() for member in members.close_substitutes)
 
     @property
     def needs_reader(self) -> bool:
         """Whether relaxing reads from the source, and so cannot wait until after its reader has closed."""
         return len(self.matcher.scored) < len(self.corpus.fields) or bool(self.tolerance.edits.added)
 
-    def relaxed(self, learned: bool = True) -> AllOf:
-        """The clause with "or a close member" after each word; only the owner's members unless `learned`.
+    def relaxed(self, only_sure: bool = False) -> AllOf:
+        """The clause with "or a close member" after each word.
 
         It finds every candidate for a related document, but may leave out matches.
         """
-        clause = relaxed(self.clause, self.matcher.relaxable, partial(self._add_members, learned))
+        clause = relaxed(self.clause, self.matcher.relaxable, partial(self._add_members, only_sure))
         if len(clause.required) == 1:  # whatever holds one of its own keys is a match, or is ruled out
             typed = len(self.clause.required[0].keys)
             del clause.required[0].keys[:typed], clause.required[0].boosts[:typed]
         return clause
 
-    def edits_of(self, term: bytes) -> list[tuple[Entry, float]]:
-        """The close members that the owner gave to a bare word, or to a phrase that it is part of."""
-        return [*self.members[term].close_edits, *self.phrase_members.get(term, ())]
+    def close_substitutes(self, term: bytes) -> list[Member]:
+        """Those of a bare word, and of the phrases that it is part of."""
+        return [member for entry, each in self.members.items() if term in entry for member in each.close_substitutes]
 
     @lazy
     def _words_alone(self) -> AnyOf | None:
@@ -146,31 +173,31 @@ class RewrittenQuery:
             self.matcher.add_term(words, field, term, self.boosts[term])
         return words
 
-    def _phrases(self) -> list[Entry]:
-        """The phrases with added relations that the bare words spell out, in order and in one field."""
+    def _runs(self) -> list[Entry]:
+        """The bare words of each field, in order."""
         by_field: dict[str, list[bytes]] = {}
         for word in self.bare:
             by_field.setdefault(word.field, []).append(word.term)
-        found = (
-            phrase
-            for terms in by_field.values()
-            for at, term in enumerate(terms)
-            for phrase in self.tolerance.edits.phrases.get(term, ())
-            if tuple(terms[at : at + len(phrase)]) == phrase
-        )
-        return list(dict.fromkeys(found))
+        return list(dict.fromkeys(map(tuple, by_field.values())))
 
-    def _add_members(self, learned: bool, word: BareWord, union: AnyOf) -> None:
+    def _add_members(self, only_sure: bool, word: BareWord, union: AnyOf) -> None:
         matcher, boost, collection = self.matcher, word.boost * MEMBER_WEIGHT, self.tolerance.collection
-        close, number = self.members[word.term].close if learned else [], matcher.scored.get(word.field)
+        close, number = [] if only_sure else self.members[word.term,].close, matcher.scored.get(word.field)
         if number is not None:
             union.keys += [key_of(member, number, collection.field_count) for member, _ in close]
             union.boosts += [boost * strength for _, strength in close]
         else:
             for member, strength in close:
                 matcher.add_term(union, word.field, collection.term(member), boost * strength)
-        for entry, strength in self.edits_of(word.term):
-            matcher.add_entry(union, word.field, entry, boost * strength)
+        for member in self.close_substitutes(word.term):
+            if only_sure and not member.is_sure:
+                continue
+            if member.kind is Kind.EDIT or len(member.entry) == 1:
+                matcher.add_entry(union, word.field, member.entry, boost * member.strength)
+            else:  # a learned phrase is found in our own positions, which need no reader
+                found = matcher.with_all(word.field, member.entry)
+                found = found.take(among(found.rows, collection.phrase_holders(member.entry)))
+                union.nested.append(Prescored(found, boost * member.strength))
 
 
 def _boosts(bare: list[BareWord]) -> dict[bytes, float]:

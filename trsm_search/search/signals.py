@@ -34,11 +34,16 @@ def signal(weight: float, by_place: bool = False) -> Callable[[Signal], Signal]:
     return register
 
 
-@signal(weight=1.0)
+@signal(weight=0.6)
 def stand_ins(head: Head) -> Array:
     """A document that lacks a word earns part of it for the words that it tolerates, in score and in coverage."""
-    words = head.words
-    return _gains(words.head, words.own, words.covered, head.reading.credit, words.weights, head.weights["coverage"])
+    return _credited(head, head.reading.credit, head.reading.credit)
+
+
+@signal(weight=1.0)
+def substitutes(head: Head) -> Array | None:
+    """A synonym, variant, acronym or edit counts as the word itself, as far as it is trusted."""
+    return _credited(head, *head.substituted) if len(head.query.replacements.words) else None
 
 
 @signal(weight=0.7)
@@ -107,10 +112,18 @@ def _linked(links: Links, seen: Array, words: Array, weights: Array, rows: Array
     return found / np.float32(weights.sum() + 1e-30)
 
 
+def _credited(head: Head, score: Array, weight: Array) -> Array:
+    """What each document gains from more score for its words, and more of the query's weight covered."""
+    words = head.words
+    return _gains(words.head, words.own, words.covered, (score, weight), words.weights, head.weights["coverage"])
+
+
 @kernel
-def _gains(places: Array, own: Array, covered: Array, credit: Array, weights: Array, coverage: float) -> Array:
+def _gains(
+    places: Array, own: Array, covered: Array, more: tuple[Array, Array], weights: Array, coverage: float
+) -> Array:
     gains, whole = np.empty(len(places), np.float32), weights.sum() + 1e-30
     for at, place in enumerate(places):
-        credited = with_coverage(own[place] + credit[at], covered[place] + credit[at] / whole, coverage)
+        credited = with_coverage(own[place] + more[0][at], covered[place] + more[1][at] / whole, coverage)
         gains[at] = credited - with_coverage(own[place], covered[place], coverage)
     return gains

@@ -19,6 +19,7 @@ from trsm_search.progress import Progress
 from trsm_search.storage.formats import value_at
 from trsm_search.storage.layout import MODEL, RECORD, Layout
 from trsm_search.storage.store import Store, Stored
+from trsm_search.thesaurus.relation import Kind
 
 STAGE = "Comparing with Whoosh's postings"
 
@@ -44,6 +45,11 @@ def _sizes(model: Model, record: Record | None = None) -> dict[str, int]:
     rows, words, fields = base.rows, base.vocabulary.size, len(base.fields)
     sizes = {"rows": rows, "words": words, "fields": fields, "keys": words * fields, "nodes": len(model.tree.start)}
     sizes |= {"distinct": len(base.fingerprints.hashes), "words or leaves": max(words, len(model.tree.leaves))}
+    phrases, substitutes, passages = model.relation[2:5]
+    sizes |= {"phrases": phrases.size, "entries": words + phrases.size, "kinds": Kind.EDIT}
+    sizes |= {"substitutes": len(substitutes.pairs), "grounds": len(substitutes.witnesses)}
+    if passages:
+        sizes |= {"passages": len(passages.rows), "passage entries": len(passages.ids)}
     if base.positions:
         sizes |= {"spellings": base.positions.spellings.keys.size, "places": int(base.positions.row_starts[-1])}
     if record and record.text:
@@ -70,7 +76,7 @@ def _malformed(record: Any, prefix: str) -> Iterator[str]:
     for name, value in record._asdict().items():
         if hasattr(value, "_fields"):
             yield from _malformed(value, f"{prefix}{name}.")
-        elif name == "row_starts":
+        elif name.endswith("_starts"):
             if not len(value) or value[0] or (np.diff(value) < 0).any() or value[-1] >= 2**32:
                 yield prefix + name
         elif name == "starts":

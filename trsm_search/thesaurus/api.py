@@ -43,17 +43,22 @@ class Thesaurus:
 
     @property
     def theta(self) -> int:
-        """The fewest documents that a learned pair shares."""
+        """The fewest passages that a topical pair shares."""
         with self._home.relation() as relation:
             return relation.tolerance.relation.theta
 
     def related(self, word: str) -> list[tuple[str, float]]:
-        """A word's close members as (word, strength), strongest first: those that can bring related documents."""
+        """A word's close members as (word, strength), strongest first. They are of every kind, and may be phrases."""
         with self._home.relation() as relation:
             return relation.close(word)
 
+    def synonyms(self, word: str) -> list[tuple[str, float]]:
+        """What can stand in a word's place, as (word, strength): its synonyms, variants, acronyms and edits."""
+        with self._home.relation() as relation:
+            return relation.substitutes(word)
+
     def evidence(self, word: str, other: str) -> Evidence:
-        """How two words or phrases are related, how many documents they share, and a passage that has both."""
+        """How two words or phrases are related, how many documents they share, and a passage that shows why."""
         with self._home.relation() as relation:
             return evidence(relation, word, other)
 
@@ -117,7 +122,7 @@ class Thesaurus:
 
     @property
     def graph(self) -> "networkx.Graph":
-        """A frozen graph of the words that tolerate any other. Edges have `weight`, and `edited` if they were added."""
+        """A frozen graph of the words and phrases that tolerate any other. Edges have a `weight` and a `kind`."""
         with self._home.relation() as relation:
             return relation.graph()
 

@@ -1,7 +1,7 @@
 """The way between the tolerance relation's ids and people's words."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
 
@@ -9,15 +9,20 @@ from trsm_search.checks import listed
 from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.source import Entry
 from trsm_search.corpus.spelling import Spelling, meanings_of, spellings_for
+from trsm_search.corpus.uses import phrase_spelling
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import Array
-from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS, Pairs, Tolerance
+from trsm_search.thesaurus.learned import Member
+from trsm_search.thesaurus.pairs import Pairs, all_pairs
+from trsm_search.thesaurus.relation import Kind
+from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS, Members, Tolerance
 
 if TYPE_CHECKING:
     import networkx
 
 ROWS_AT_ONCE = 65_536
+PHRASE_FAVOUR = 1.5  # a phrase is shown in place of its words unless one is this much stronger
 
 
 class Edges(NamedTuple):
@@ -27,7 +32,7 @@ class Edges(NamedTuple):
     firsts: Array
     seconds: Array
     strengths: Array
-    edited: Array
+    kinds: Array
 
     def take(self, places: Array) -> "Edges":
         return Edges(self.words, *(column[places] for column in self[1:]))
@@ -36,7 +41,7 @@ class Edges(NamedTuple):
         """Each pair of a symmetric relation in one direction only."""
         return self.take(self.firsts < self.seconds)
 
-    def rows(self, names: list[str]) -> Iterator[tuple[str, str, float, bool]]:
+    def rows(self, names: list[str]) -> Iterator[tuple[str, str, float, int]]:
         """With each word's name from a list beside `words`."""
         for start in range(0, len(self.firsts), ROWS_AT_ONCE):
             firsts, seconds, *rest = (column[start : start + ROWS_AT_ONCE].tolist() for column in self[1:])
@@ -51,7 +56,9 @@ class SpelledRelation:
 
     @property
     def pairs(self) -> Pairs:
-        return self.tolerance.pairs
+        if self.tolerance.pairs is None:
+            self.tolerance.pairs = all_pairs(self.tolerance)
+        return cast(Pairs, self.tolerance.pairs)
 
     def meanings(self, word: str) -> list[Entry]:
         """The entries that a word or phrase may stand for."""
@@ -61,7 +68,13 @@ class SpelledRelation:
         return list(dict.fromkeys([*meanings_of(self.corpus, word), *edited]))
 
     def is_live(self, entry: Entry) -> bool:
-        return all(self.tolerance.readable[self.corpus.holders(term)].any() for term in entry)
+        return len(self.readable_rows(entry)) > 0
+
+    def readable_rows(self, entry: Entry) -> Array:
+        """Those that hold a word or a phrase."""
+        is_learned = len(entry) > 1 and self.tolerance.learned.number(entry) != UNKNOWN
+        rows = self.collection.phrase_holders(entry) if is_learned else self.corpus.holders(*entry)
+        return rows[self.tolerance.readable[rows]]
 
     def ids(self, words: Iterable[str]) -> dict[int, str]:
         """The ids of the known ones, each with the word as it was given."""
@@ -83,31 +96,46 @@ class SpelledRelation:
         found = spellings_for(self.corpus, terms, self.tolerance.readable.__getitem__)
         for entry in missing:
             text, spelling = self.edits.texts.get(entry), found[entry[0]] if len(entry) == 1 else Spelling("", [])
+            if len(entry) > 1 and not text:
+                spelling = phrase_spelling(self.corpus, entry, self.readable_rows(entry))
             known[entry] = Spelling(text, sorted({text, *spelling.forms})) if text else spelling
         return [known[entry] for entry in entries]
 
     def close(self, word: str) -> list[tuple[str, float]]:
         """A word's close members. Under several analyzers, a word is several terms, which are taken together."""
         meanings = self.meanings(word)
-        close: list[tuple[Entry, float]] = []
-        for entry in meanings:
-            members = self.tolerance.members(entry, self.is_live(entry))
-            learned = [((self.collection.term(member),), strength) for member, strength in members.close]
-            close += members.close_edits + [member for member in learned if self.is_live(member[0])]
-        close.sort(key=lambda member: -member[1])
-        own = {word, *self.names([entry for entry in meanings if len(entry) == 1])} if close else set()
-        named: dict[str, float] = {}
-        for name, (_, strength) in zip(self.names([entry for entry, _ in close]), close, strict=True):
-            if name not in own:
-                named.setdefault(name, strength)
-        most = max(CLOSE_MEMBERS, sum(strength >= 1 for _, strength in close))
-        return list(named.items())[:most]
+        close = self._named(word, meanings, [member for entry in meanings for member in self._close(entry)])
+        return close[: max(CLOSE_MEMBERS, sum(strength >= 1 for _, strength in close))]
+
+    def substitutes(self, word: str) -> list[tuple[str, float]]:
+        meanings = self.meanings(word)
+        return self._named(word, meanings, [member for entry in meanings for member in self.members(entry)[1]])
+
+    def members(self, entry: Entry) -> tuple[Members, list[Member]]:
+        """An entry's class, and those of its substitutes that an edit names or a document still has."""
+        members = self.tolerance.members(entry, self.is_live(entry))
+        return members, [each for each in members.substitutes if each.kind is Kind.EDIT or self.is_live(each.entry)]
+
+    def _close(self, entry: Entry) -> list[Member]:
+        """A phrase says more to a person than its words do, so it takes their places unless one is much stronger."""
+        (members, close), learned = self.members(entry), self.tolerance.learned
+        topic = zip(*(part.tolist() for part in members.topic), strict=True)
+        phrases = [member for member in topic if member[0] >= learned.word_count][:CLOSE_MEMBERS]
+        words = zip(*(part.tolist() for part in members.stand_ins), strict=True)
+        found = [Member(learned.entry(number), strength, Kind.TOPIC) for number, strength in (*phrases, *words)]
+        found.sort(key=lambda member: -member.strength * (PHRASE_FAVOUR if len(member.entry) > 1 else 1))
+        shown, room = {term for member in close for term in member.entry}, len(close) + CLOSE_MEMBERS
+        for member in found:
+            if len(close) < room and shown.isdisjoint(member.entry) and self.is_live(member.entry):
+                close.append(member)
+                shown.update(member.entry)
+        return close
 
     def edges(self, chosen: Array | slice = slice(None)) -> Edges:
         """Some of `pairs`, in words. Terms that are spelled alike become one word, with their strongest pairs."""
         pairs = self.pairs
-        owners, members, strengths, edited = (
-            part[chosen] for part in (pairs.classes.owners, *pairs.classes[1:], pairs.edited)
+        owners, members, strengths, kinds = (
+            part[chosen] for part in (pairs.classes.owners, *pairs.classes[1:], pairs.kinds)
         )
         place_of = np.zeros(pairs.classes.size, np.int64)
         place_of[owners] = place_of[members] = 1
@@ -116,7 +144,7 @@ class SpelledRelation:
         words = sorted({spelling.usual: spelling for spelling in spellings}.values())
         places = {word.usual: place for place, word in enumerate(words)}
         place_of[ids] = [places[spelling.usual] for spelling in spellings]
-        edges = Edges(words, place_of[owners], place_of[members], strengths, edited)
+        edges = Edges(words, place_of[owners], place_of[members], strengths, kinds)
         if len(words) == len(ids):
             return edges.take(np.argsort(edges.firsts, kind="stable"))
         edges = edges.take(np.lexsort((-strengths, edges.firsts)))
@@ -129,10 +157,23 @@ class SpelledRelation:
         if self.tolerance.graph is None:
             edges, graph = self.edges().once(), networkx.Graph()
             names = [word.usual for word in edges.words]
-            graph.add_edges_from((word, other, {"weight": strength}) for word, other, strength, _ in edges.rows(names))
-            graph.add_edges_from((row[:2] for row in edges.take(edges.edited).rows(names)), edited=True)
+            kinds = list(map(str, Kind))
+            graph.add_edges_from(
+                (a, b, {"weight": weight, "kind": kinds[kind]}) for a, b, weight, kind in edges.rows(names)
+            )
+            graph.add_edges_from((row[:2] for row in edges.take(edges.kinds == Kind.EDIT).rows(names)), edited=True)
             self.tolerance.graph = networkx.freeze(graph)
         return self.tolerance.graph
+
+    def _named(self, word: str, meanings: list[Entry], members: list[Member]) -> list[tuple[str, float]]:
+        """Some members of a word's meanings, strongest first. Those that are spelled alike are given once."""
+        members = sorted(members, key=lambda member: -member.strength)
+        own = {word, *self.names([entry for entry in meanings if len(entry) == 1])} if members else set()
+        named: dict[str, float] = {}
+        for name, member in zip(self.names([member.entry for member in members]), members, strict=True):
+            if name not in own:
+                named.setdefault(name, member.strength)
+        return list(named.items())
 
     def _id_of(self, entry: Entry) -> int:
         return self.pairs.extras.get(entry, self.collection.find(entry[0]) if len(entry) == 1 else UNKNOWN)

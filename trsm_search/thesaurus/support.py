@@ -1,7 +1,8 @@
-"""Testing learned pairs again, for a search that cannot see every document that they were learned from.
+"""Whether the documents that are left, or that a search may see, still support a learned pair.
 
-A pair that no unseen document helped to learn keeps its strength. Any other must pass the test of learning again, on
-the documents that are seen, and keeps the lesser of its two strengths.
+A pair that only hidden or deleted documents support would give them away. So a topical pair must pass the test of
+learning again, on the passages that are seen, and keeps the lesser of its two strengths. A substitute must keep enough
+of its grounds.
 """
 
 import math
@@ -11,34 +12,49 @@ import numpy as np
 from numba.extending import register_jitable
 
 from trsm_search.corpus.collection import Collection
-from trsm_search.numerics.arrays import Array, Lists
+from trsm_search.corpus.records import NO_ROW
+from trsm_search.numerics.arrays import Array, Lists, frozen, starts_of
 from trsm_search.numerics.bits import seek
 from trsm_search.numerics.compiled import kernel, over_blocks
 from trsm_search.numerics.strongest import strongest
-from trsm_search.thesaurus.relation import strength_beyond_chance
+from trsm_search.thesaurus.relation import Kind, Passages, Relation, Substitutes, strength_beyond_chance
 
+LEAST_CONTEXTS = 5  # that a synonym needs among the stored ones; one ground is enough for the other kinds
 _SEEN, _UNSEEN = 1, 2
 
 
 class Population(NamedTuple):
-    """The documents that a pair is judged among, and the test that it has to pass."""
+    """The passages that a pair is judged among, and the test that it has to pass.
 
-    base: Lists  # word -> the rows that were learned from
-    tail: Lists  # word -> the other rows
+    Each row of the tail is one more passage, numbered on from the base's.
+    """
+
+    passages: Passages
+    tail: Lists  # word of the base -> rows
+    copies: Array  # by base row: how many rows from this one on are copies of one document, which any of them shows
     counted: Array  # bool, by row: the documents that belong to the population
-    holders: Array  # by word: how many of them hold it
     size: int
     theta: int
     allows_for_chance: bool  # otherwise a pair's strength is its cosine, as in the paper
 
     @classmethod
-    def of(cls, collection: Collection, counted: Array, theta: int, allows_for_chance: bool) -> "Population":
-        base, tail, holders = collection.bags.base, collection.bags.tail, collection.holder_counts(counted)
-        return cls(base.postings, tail.postings, counted, holders, int(counted.sum()), theta, allows_for_chance)
+    def of(cls, collection: Collection, relation: Relation, counted: Array, allows_for_chance: bool) -> "Population":
+        base, tail, passages = collection.base, collection.bags.tail.postings, relation.passages
+        if passages:
+            copies = base.fingerprints.copies_by_row(base.rows)
+        else:
+            passages = Passages(*base.block.postings[:2], frozen(np.arange(base.rows), np.int32))
+            copies = frozen(np.ones(base.rows), np.int32)
+        before = starts_of(counted)
+        size = np.count_nonzero(before[passages.rows + copies[passages.rows]] > before[passages.rows])
+        tail = tail._replace(starts=tail.starts[: base.vocabulary.size + 1])
+        return cls(
+            passages, tail, copies, counted, int(size + counted[base.rows :].sum()), relation.theta, allows_for_chance
+        )
 
 
-def supported_relation(population: Population, classes: Lists) -> Lists:
-    """A whole relation as the population supports it. It stays symmetric."""
+def supported_classes(population: Population, classes: Lists) -> Lists:
+    """All the topical pairs, as the population supports them. They stay symmetric."""
 
     def block(start: int, stop: int) -> Array:
         return supported(population, population.counted, np.arange(start, stop), classes.part(start, stop))
@@ -49,61 +65,104 @@ def supported_relation(population: Population, classes: Lists) -> Lists:
     return strongest(classes._replace(weights=strengths).where(strengths > 0), len(strengths))
 
 
-@kernel
-def supported(population: Population, seen: Array, words: Array, classes: Lists) -> Array:
-    """The strengths of `classes`, one class for each of `words`, given the rows that are seen. A failed pair has 0.
+def are_grounded(substitutes: Substitutes, pairs: Array, seen: Array, copies: Array) -> Array:
+    """For some pairs of substitutes, by number: whether the rows that are seen give enough of their grounds."""
+    needed = np.where(substitutes.kinds[pairs] == Kind.SYNONYM, LEAST_CONTEXTS, 1)
+    return seen_grounds(substitutes, pairs, seen, copies) >= needed
 
-    `seen` is read only where a row holds one of `words`, since an application's permission check can be slow. So the
-    unseen documents that hold just the other word still count towards how common that is, as they do in Whoosh's idf.
+
+def witness_rows(substitutes: Substitutes, pair: int, grounds: int, copies: Array) -> Array:
+    """Every row that `seen_grounds` reads for a pair's first grounds."""
+    firsts = np.setdiff1d(substitutes.witnesses_of(pair)[:grounds], NO_ROW)
+    counts = copies[firsts]
+    return np.arange(counts.sum()) + np.repeat(firsts - starts_of(counts)[:-1], counts)
+
+
+@kernel
+def seen_grounds(substitutes: Substitutes, pairs: Array, seen: Array, copies: Array) -> Array:
+    """For some pairs: how many grounds have a witness that is seen on each side."""
+    counts = np.zeros(len(pairs), np.int64)
+    for at, pair in enumerate(pairs):
+        for ground in range(substitutes.ground_starts[pair], substitutes.ground_starts[pair + 1]):
+            sides = 0
+            for side in range(2):
+                for row in substitutes.witnesses[ground, side]:
+                    if row != NO_ROW and _is_any(seen, row, copies):
+                        sides += 1
+                        break
+            counts[at] += sides == 2
+    return counts
+
+
+@kernel
+def supported(population: Population, seen: Array, entries: Array, classes: Lists) -> Array:
+    """The strengths of `classes`, one class for each of `entries`, given the rows that are seen. A failed pair has 0.
+
+    `seen` is read only where a row holds one of `entries`, since an application's permission check can be slow. So the
+    unseen documents that hold just the other one still count towards how common that is, as they do in Whoosh's idf.
     """
-    strengths, marks = classes.weights.copy(), np.zeros(len(seen), np.uint8)
-    for at, word in enumerate(words):
-        first, last = classes.starts[at], classes.starts[at + 1]
-        if first == last:
-            continue
-        base_rows, tail_rows = _rows(population.base, word), _rows(population.tail, word)
-        hidden, count = np.empty(len(base_rows), np.int32), 0
-        for row in base_rows:
-            hidden[count] = row
-            count += not (seen[row] and population.counted[row])
+    passages, copies, counted = population.passages, population.copies, population.counted
+    to_passage = len(passages.rows) - len(copies)  # from a row of the tail
+    strengths, marks = classes.weights.copy(), np.zeros(len(seen) + to_passage, np.uint8)
+    for at, entry in enumerate(entries):
+        own, own_tail = _holders(population, entry)
+        hidden, count = np.empty(len(own), np.int32), 0
+        for passage in own if classes.starts[at] < classes.starts[at + 1] else own[:0]:
+            hidden[count] = passage
+            count += not (
+                _is_any(seen, passages.rows[passage], copies) and _is_any(counted, passages.rows[passage], copies)
+            )
         if not count:
             continue
-        for rows in (base_rows, tail_rows):
-            for row in rows:
-                marks[row] = population.counted[row] * (_SEEN if seen[row] else _UNSEEN)
-        a, unseen = _tally(population, marks, word)
-        for entry in range(first, last):
-            member = classes.ids[entry]
-            if _meet(hidden[:count], _rows(population.base, member)):
-                n, shared_unseen = _tally(population, marks, member)
-                b, strength = population.holders[member] - shared_unseen, 0.0
+        for passage in own:
+            marks[passage] = _SEEN
+        for passage in hidden[:count]:
+            marks[passage] = _UNSEEN
+        for row in own_tail:
+            marks[row + to_passage] = _SEEN if seen[row] else _UNSEEN
+        a, unseen, _ = _tally(population, marks, entry)
+        for place in range(classes.starts[at], classes.starts[at + 1]):
+            if _meet(hidden[:count], _holders(population, classes.ids[place])[0]):
+                n, _, others = _tally(population, marks, classes.ids[place])
+                strength = 0.0
                 if n >= max(population.theta, 1):
-                    total = population.size - unseen
-                    beyond_chance = float(strength_beyond_chance(n, a, b, total))
-                    strength = beyond_chance if population.allows_for_chance else n / math.sqrt(a * b)
-                strengths[entry] = min(strengths[entry], strength)
-        for rows in (base_rows, tail_rows):
-            for row in rows:
-                marks[row] = 0
+                    beyond_chance = float(strength_beyond_chance(n, a, n + others, population.size - unseen))
+                    strength = beyond_chance if population.allows_for_chance else n / math.sqrt(a * (n + others))
+                strengths[place] = min(strengths[place], strength)
+        for passage in own:
+            marks[passage] = 0
+        for row in own_tail:
+            marks[row + to_passage] = 0
     return strengths
 
 
 @register_jitable
-def _rows(postings: Lists, word: int) -> Array:
-    if word >= len(postings.starts) - 1:
-        return postings.ids[:0]
-    return postings.ids[postings.starts[word] : postings.starts[word + 1]]
+def _is_any(marked: Array, row: int, copies: Array) -> bool:
+    """Whether any copy of a document is marked."""
+    stop = row + copies[row]
+    while row < stop and not marked[row]:
+        row += 1
+    return row < stop
 
 
 @register_jitable
-def _tally(population: Population, marks: Array, word: int) -> tuple[int, int]:
-    """How many of the rows that hold a word are marked as seen, and how many as unseen."""
-    seen = unseen = 0
-    for postings in (population.base, population.tail):
-        for row in _rows(postings, word):
-            mark = marks[np.uint32(row)]
-            seen, unseen = seen + (mark == _SEEN), unseen + (mark == _UNSEEN)
-    return seen, unseen
+def _holders(population: Population, entry: int) -> tuple[Array, Array]:
+    """An entry's passages in the base, and its rows in the tail."""
+    (starts, ids, _), tail = population.passages, population.tail
+    first, stop = (tail.starts[entry], tail.starts[entry + 1]) if entry < len(tail.starts) - 1 else (0, 0)
+    return ids[starts[entry] : starts[entry + 1]], tail.ids[first:stop]
+
+
+@register_jitable
+def _tally(population: Population, marks: Array, entry: int) -> tuple[int, int, int]:
+    """Of the population's passages that hold an entry: how many are marked as seen, as unseen, and not at all."""
+    rows, copies, counted = population.passages.rows, population.copies, population.counted
+    (own, own_tail), counts = _holders(population, entry), np.zeros(3, np.int64)
+    for passage in own:
+        counts[marks[passage]] += _is_any(counted, rows[passage], copies)
+    for row in own_tail:
+        counts[marks[row + len(rows) - len(copies)]] += counted[row]
+    return counts[_SEEN], counts[_UNSEEN], counts[0]
 
 
 @register_jitable

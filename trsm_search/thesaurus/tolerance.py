@@ -1,7 +1,8 @@
 """The tolerance relation as it holds now: what was learned, less what deletions undermine, with the edits over it."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,39 +14,29 @@ from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array, Lists
 from trsm_search.numerics.cache import Cache, lazy
 from trsm_search.thesaurus.edits import Edits
-from trsm_search.thesaurus.relation import Origin, Relation
-from trsm_search.thesaurus.support import Population, supported, supported_relation
+from trsm_search.thesaurus.learned import Learned, Member
+from trsm_search.thesaurus.relation import MOST_GROUNDS, Kind, Origin, Relation
+from trsm_search.thesaurus.support import Population, are_grounded, supported, witness_rows
 
-STAND_INS = 20  # of each class, strongest first, may stand in for the word in ranking
-CLOSE_MEMBERS = 10  # of those may bring related documents
+STAND_INS = 20  # of the words of each topic, strongest first, may stand in for the entry in ranking
+CLOSE_MEMBERS = 10  # of each class may bring related documents
+FIRST_GROUNDS = 8
 REMEMBERED_CLASSES = 50_000
 
 
 class Members(NamedTuple):
     """The tolerance class of a word or phrase, without itself. Every list has the strongest first."""
 
-    learned: tuple[Array, Array]  # words and strengths
-    usable: tuple[Array, Array]  # the part of that which searches use
-    edited: dict[Entry, float]
-    close: list[tuple[int, float]]  # the close members that were learned...
-    close_edits: list[tuple[Entry, float]]  # ...and those that were added
-    stand_ins: tuple[Array, Array]  # words and strengths, learned or added
+    topic: tuple[Array, Array]  # the numbers of entries, and strengths
+    stand_ins: tuple[Array, Array]  # the words among those that searches use
+    substitutes: list[Member]  # learned or added
+    close: list[tuple[int, float]]  # the stand-ins that are close members...
+    close_substitutes: list[Member]  # ...and the substitutes that are
     blocked: list[int]  # the words that must not be added to a search for this one
 
-
-class Pairs(NamedTuple):
-    """The whole relation. Phrases, and edited words that the index lacks, are numbered on from the index's words."""
-
-    classes: Lists  # strongest first
-    edited: Array  # bool, beside classes.ids
-    documents: Array  # by id: the readable documents that hold it; 0 for a phrase
-    known: Array  # bool, by id: such a document holds it, or an edit names it
-    extras: dict[Entry, int]
-
-    @property
-    def ranks(self) -> Array:
-        """Beside classes.ids: how many members of the class are before it."""
-        return np.arange(len(self.classes.ids)) - self.classes.starts[self.classes.owners]
+    def less_synonyms(self) -> "Members":
+        kept = [member for member in self.substitutes if member.kind is not Kind.SYNONYM]
+        return self._replace(substitutes=kept, close_substitutes=[m for m in self.close_substitutes if m in kept])
 
 
 class Tolerance:
@@ -56,13 +47,14 @@ class Tolerance:
 
     def __init__(self, snapshot: Snapshot, readable: Array, relation: Relation, origin: Origin, edits: Edits) -> None:
         self.collection, self.readable, self.relation = snapshot.collection, readable, relation
-        self.origin, self.edits = origin, edits
+        self.origin, self.edits, self.learned = origin, edits, Learned(relation, snapshot.collection)
         self.blocked_words = edits.blocked_words
-        self.blocked_ids = self._unrelated_ids = np.unique(self._ids(self.blocked_words)).astype(np.int32)
-        self._lacks_documents = origin is not Origin.GIVEN and snapshot.live_base_count < snapshot.base_rows
+        self.blocked_ids = np.unique(self._ids(self.blocked_words)).astype(np.int32)
+        self.lacks_documents = origin is not Origin.GIVEN and snapshot.live_base_count < snapshot.base_rows
         self.known = Cache[Members](REMEMBERED_CLASSES)
-        self.spellings: dict[Entry, Spelling] = {}  # of the words shown so far, which are at most all that it has
-        self.graph: Any = None  # made on first use
+        self.spellings: dict[Entry, Spelling] = {}  # of the entries shown so far, which are at most all that it has
+        self.pairs: Any = None  # these two are made on first use
+        self.graph: Any = None
 
     def without(self, entries: list[Entry]) -> "Tolerance":
         """The same relation, in which some more words are nobody's members."""
@@ -75,93 +67,94 @@ class Tolerance:
         """With `learned` false, only what the owner added: that tells nothing about any document."""
         return self.known.get((entry, learned)) or self.known.keep((entry, learned), self._class_of(entry, learned))
 
-    def seen_members(self, word: int, members: Members, seen: Array) -> Members:
-        """A word's members, less those that only documents which are not `seen` support."""
-        words, strengths = self._supported(word, *members.usable, seen)
-        usable, close = zip(words.tolist(), strengths.tolist(), strict=True), dict(members.close)
-        return members._replace(
-            close=[member for member in usable if member[0] in close],
-            stand_ins=self._stand_ins(words, strengths, members.edited),
-        )
+    def seen_members(self, entry: Entry, members: Members, seen: Callable[[Iterable[Array]], Array]) -> Members:
+        """An entry's members, less those that only hidden documents support. `seen` is a Visibility's."""
+        topic, substitutes = members.stand_ins, members.substitutes
+        if not (len(topic[0]) or substitutes):
+            return members
+        if len(topic[0]):
+            holders = self.collection.holders(self.collection.find(entry[0]))
+            topic = self._supported(self.learned.number(entry), *topic, seen([holders]))
+        # An application's permission check may be slow, and a pair's first few grounds are usually enough.
+        unsure, copies = [member for member in substitutes if member.kind is not Kind.EDIT], self.population.copies
+        for count in (FIRST_GROUNDS, MOST_GROUNDS):
+            witnesses = (witness_rows(self.relation.substitutes, member.pair, count, copies) for member in unsure)
+            unsure = unsure and self._ungrounded(unsure, seen(witnesses))
+        substitutes = [member for member in substitutes if member not in unsure]
+        were_close = dict(members.close)
+        close = [member for member in zip(*(part.tolist() for part in topic), strict=True) if member[0] in were_close]
+        close_substitutes = [member for member in members.close_substitutes if member in substitutes]
+        return Members(topic, topic, substitutes, close, close_substitutes, members.blocked)
+
+    def phrases_in(self, terms: Entry) -> list[Entry]:
+        """The runs of some terms that are phrases with substitutes."""
+        known = self.edits.phrases, self.learned.replaceable_phrases
+        return [
+            phrase
+            for at, term in enumerate(terms[:-1])
+            for phrases in known
+            for phrase in phrases.get(term, ())
+            if phrase[1] == terms[at + 1] and terms[at : at + len(phrase)] == phrase
+        ]
+
+    def is_blocked(self, entry: Entry) -> bool:
+        """A phrase is blocked with any of its words."""
+        return entry in self.blocked_words or any((term,) in self.blocked_words for term in entry)
+
+    def are_overruled(self, entry: Entry, other: Entry) -> bool:
+        """Whether an edit blocks or replaces what was learned of a pair."""
+        edits = self.edits
+        is_edited = other in edits.added.get(entry, ()) or other in edits.blocked.get(entry, ())
+        return is_edited or entry in edits.blocked_words or self.is_blocked(other)
 
     @lazy
-    def pairs(self) -> Pairs:
-        """Every word's class at once, for approximations, graphs and exports."""
-        edits, learned, word_count = self.edits, self.relation.classes, self.collection.word_count
-        if self._lacks_documents:
-            learned = supported_relation(self._population, learned)
-        outside = [entry for entry in edits.added if not self._ids([entry])]
-        extras = {entry: number for number, entry in enumerate(outside, word_count)}
-        ids = {entry: extras[entry] if entry in extras else self._ids([entry])[0] for entry in edits.added}
-        documents = np.pad(self._population.holders, (0, len(extras)))
-        known, owners = documents > 0, learned.owners
-        kept = known[owners] & known[learned.ids] & self._unedited({*edits.added, *edits.blocked}, owners, learned.ids)
-        known[list(ids.values())] = True
-
-        added = [(ids[a], ids[b], strength) for a in edits.added for b, strength in edits.allowed(a).items()]
-        owners, members, strengths = (
-            np.concatenate([column.astype(part.dtype), part[kept]])
-            for column, part in zip(np.reshape(added, (-1, 3)).T, (owners, learned.ids, learned.weights), strict=True)
-        )
-        order = np.lexsort((-strengths, owners)) if added else np.arange(len(owners))
-        classes = Lists.of(owners[order].searchsorted(np.arange(len(known) + 1)), members[order], strengths[order])
-        return Pairs(classes, order < len(added), documents, known, extras)
+    def population(self) -> Population:
+        return Population.of(self.collection, self.relation, self.readable, self.origin is Origin.LEARNED)
 
     def _class_of(self, entry: Entry, learned: bool) -> Members:
-        edits, classes = self.edits, self.relation.classes
-        word = self.collection.find(entry[0]) if learned and len(entry) == 1 else UNKNOWN
-        words, strengths = classes.at(word) if 0 <= word < classes.size else (classes.ids[:0], classes.weights[:0])
-        if len(words) and self._lacks_documents:
-            words, strengths = self._supported(word, words, strengths, self.readable)
-        if len(words) and (len(self.blocked_ids) or entry in edits.added or entry in edits.blocked):
-            kept = self._unedited([entry], np.full(len(words), word), words)
-            words, strengths = words[kept], strengths[kept]
-        usable = words[:STAND_INS], strengths[:STAND_INS]
-        if len(words) and self.origin is Origin.LEARNED:
-            # Numbers meet by accident, and one is no good in place of another: "Windows 10" for "Windows 11".
-            numbers = self.collection.numbers
-            if numbers[word] or numbers[usable[0]].any():
-                places = np.flatnonzero(~numbers[words] & ~numbers[word])[:STAND_INS]
-                usable = words[places], strengths[places]
+        edits, number = self.edits, self.learned.number(entry) if learned else UNKNOWN
+        (numbers, strengths), substitutes = self.learned.topic(number), self.learned.substitutes(number)
+        if self.lacks_documents and number != UNKNOWN:
+            numbers, strengths = self._supported(number, numbers, strengths, self.readable)
+            failed = self._ungrounded(substitutes, self.readable)
+            substitutes = [member for member in substitutes if member not in failed]
+        if self.blocked_words or entry in edits.added or entry in edits.blocked:
+            kept = [not self.are_overruled(entry, self.learned.entry(other)) for other in numbers.tolist()]
+            numbers, strengths = numbers[kept], strengths[kept]
+            substitutes = [member for member in substitutes if not self.are_overruled(entry, member.entry)]
+            added = ((other, s) for other, s in edits.allowed(entry).items() if other not in self.blocked_words)
+            substitutes = sorted([*(Member(*each, Kind.EDIT) for each in added), *substitutes], key=lambda m: -m[1])
+        places = self._can_stand_in[numbers].nonzero()[0][: STAND_INS if self._is_word(number) else 0]
+        stand_ins = numbers[places], strengths[places]
 
-        edited = {other: s for other, s in edits.allowed(entry).items() if other not in self.blocked_words}
-        close, close_edits = list(zip(usable[0].tolist(), usable[1].tolist(), strict=True))[:CLOSE_MEMBERS], []
-        if edited:
-            ranked = sorted([*edited.items(), *close], key=lambda member: -member[1])
-            # A synonym at full strength is always close, however many there are.
-            ranked = ranked[: max(CLOSE_MEMBERS, sum(strength >= 1 for strength in edited.values()))]
-            close = [(other, strength) for other, strength in ranked if isinstance(other, int)]
-            close_edits = [(other, strength) for other, strength in ranked if isinstance(other, tuple)]
-        stand_ins, blocked = self._stand_ins(*usable, edited), self._ids(edits.blocked.get(entry, ()))
-        return Members((words, strengths), usable, edited, close, close_edits, stand_ins, blocked)
+        close = list(zip(stand_ins[0].tolist(), stand_ins[1].tolist(), strict=True))[:CLOSE_MEMBERS]
+        close_substitutes = substitutes
+        if substitutes and len(close) + len(substitutes) > CLOSE_MEMBERS:
+            # A relation at full strength is always close, however many there are.
+            least = min(sorted(member[1] for member in (*close, *substitutes))[-CLOSE_MEMBERS], 1)
+            close_substitutes = [member for member in substitutes if member.strength >= least]
+            close = close[: max(CLOSE_MEMBERS - len(close_substitutes), 0)]
+        blocked = self._ids(edits.blocked.get(entry, ()))
+        return Members((numbers, strengths), stand_ins, substitutes, close, close_substitutes, blocked)
 
-    def _unedited(self, entries: Iterable[Entry], words: Array, members: Array) -> Array:
-        """Which learned pairs still hold: neither word is blocked, and no edit of `entries` blocks or replaces them."""
-        edits, size = self.edits, self.collection.word_count
-        edited = [
-            word * size + other
-            for entry in entries
-            for word in self._ids([entry])
-            for other in self._ids([*edits.added.get(entry, ()), *edits.blocked.get(entry, ())])
-        ]
-        is_blocked = np.isin(words, self._unrelated_ids) | np.isin(members, self.blocked_ids)
-        return ~is_blocked & ~np.isin(words.astype(np.int64) * size + members, edited)
-
-    def _stand_ins(self, words: Array, strengths: Array, edited: dict[Entry, float]) -> tuple[Array, Array]:
-        if added := {word: strength for other, strength in edited.items() for word in self._ids([other])}:
-            words, strengths = np.append(list(added), words), np.append(list(added.values()), strengths)
-            order = np.argsort(-strengths, kind="stable")[:STAND_INS]
-            return words[order].astype(np.int32), strengths[order].astype(np.float32)
-        return words, strengths
-
-    def _supported(self, word: int, words: Array, strengths: Array, seen: Array) -> tuple[Array, Array]:
-        strengths = supported(self._population, seen, np.array([word]), Lists.of([0, len(words)], words, strengths))
-        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
-        return words[order], strengths[order]
+    def _is_word(self, number: int) -> bool:
+        return number != UNKNOWN and (number >= self.learned.word_count or self._can_stand_in[number])
 
     @lazy
-    def _population(self) -> Population:
-        return Population.of(self.collection, self.readable, self.relation.theta, self.origin is Origin.LEARNED)
+    def _can_stand_in(self) -> Array:
+        """By entry. Numbers meet by accident, and one is no good in place of another: "Windows 10" for "Windows 11"."""
+        words = ~self.collection.numbers | (self.origin is not Origin.LEARNED)
+        return np.pad(words, (0, self.relation.phrases.size))
+
+    def _supported(self, number: int, numbers: Array, strengths: Array, seen: Array) -> tuple[Array, Array]:
+        topic = Lists.of([0, len(numbers)], numbers, strengths)
+        strengths = supported(self.population, seen, np.array([number]), topic)
+        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        return numbers[order], strengths[order]
+
+    def _ungrounded(self, learned: list[Member], seen: Array) -> list[Member]:
+        pairs = np.array([member.pair for member in learned], np.int64)
+        return list(compress(learned, ~are_grounded(self.relation.substitutes, pairs, seen, self.population.copies)))
 
     def _ids(self, entries: Iterable[Entry]) -> list[int]:
         """The word ids of those entries that are single words of the index."""

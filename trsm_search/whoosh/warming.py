@@ -116,6 +116,7 @@ def _add(ix: Any, numbers: range, deleting: str = "", optimize: bool = False) ->
         rng, subject = random.Random(number), list(_SUBJECTS)[number % len(_SUBJECTS)]
         words = [*rng.choices(_SUBJECTS[subject].split(), k=6), f"word{number // 4}"]
         title, text = " ".join(words[:2]), f"{' '.join(words)}. See the {words[1]} or {words[2]}."
+        text += " The magnetic resonance (MR)." * (subject == "health")
         outline = {"text": [(0, len(words[0]), 1, None)], "links": [(str(number + 4), words[1])]}
         writer.add_document(id=str(number), title=title, text=text, subject=subject, **{OUTLINE: outline})
     writer.delete_by_term("id", deleting)
@@ -134,7 +135,7 @@ def _use(ix: Index) -> None:
 def _search(searcher: Searcher) -> None:
     queries = list(map(qparser.MultifieldParser(_PROSE, searcher.schema).parse, _QUERIES))
     for options in _OPTIONS:
-        for results in searcher.search_many([*queries, "kidney", "kidny failure jalopy"], **options):
+        for results in searcher.search_many([*queries, "kidney", "kidny failure jalopy", "MR"], **options):
             _ = len(results), results.expansion, [(hit.passage, hit.highlights("text")) for hit in results[:1]]
     searcher.search_text("renal fai", partial=True)
     searcher.complete("renal fa")
