@@ -20,9 +20,9 @@ def test_the_demo_shows_what_plain_whoosh_misses_and_keeps_a_usable_index(tmp_pa
     plain, ours = re.search(r"^(\d+) matches +(\d+) matches and \d+ related$", done.stdout, re.MULTILINE).groups()
     assert plain == ours
     assert re.search(r"\d\+ (cheb|ellip|iir|bessel)", done.stdout)
-    assert re.search(r"^  butterworth: .*passband", done.stdout, re.MULTILINE)
     ix = trsm_search.open_dir(tmp_path / "kept", strict=True)
     assert ix.doc_count() > 1000
+    assert f"  butterworth: {ix.thesaurus.related('butterworth')[0][0]}" in done.stdout
     assert all(cluster.label in done.stdout for cluster in ix.clusters.root.children)
 
 
