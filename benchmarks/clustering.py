@@ -29,8 +29,10 @@ from trsm_search.clusters.agglomeration import build_tree
 from trsm_search.clusters.graph import NEIGHBOURS
 from trsm_search.clusters.neighbours import nearest_neighbours
 from trsm_search.corpus import weighting
+from trsm_search.numerics.arrays import Lists
 from trsm_search.sources import Document, read_documents
-from trsm_search.thesaurus import cooccurrence, enriching
+from trsm_search.thesaurus import enriching
+from trsm_search.thesaurus.learning.cooccurrence import chosen_theta, find_topics
 
 PAGE = "clustering-quality.md"
 COLLECTIONS = {"bbc": "en", "20ng": "en", "id-news": "id"}
@@ -123,7 +125,8 @@ def speed(source: Path) -> None:
         counts = every_count[:size]
         idf = weighting.idf(np.bincount(counts.indices, minlength=counts.shape[1]), size)
         impacts = weighting.saturate(counts, counts.sum() / size)
-        vectors = enriching.enrich(impacts, idf, cooccurrence.learn_relation(counts).classes)
+        classes, _ = find_topics(Lists.from_matrix(counts), counts.shape[1], chosen_theta(None, size))
+        vectors = enriching.enrich(impacts, idf, classes)
         start = time.process_time()
         neighbours = nearest_neighbours(vectors, NEIGHBOURS)
         middle = time.process_time()

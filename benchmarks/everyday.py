@@ -26,7 +26,8 @@ from trsm_search.search.weights import BY_PLACE
 from trsm_search.sources import read_documents, read_judgements, read_queries
 
 NAMES = ["postgres", "exim", "python", "packages"]
-STEPS = ["window", "nearness", "order", "heading", "title", "spelling", "links", "stand_ins", "feedback", "neighbours"]
+STEPS = ["window", "nearness", "order", "heading", "title", "spelling", "links"]
+STEPS += ["substitutes", "stand_ins", "feedback", "neighbours"]
 
 
 class Collection:

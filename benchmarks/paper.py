@@ -118,7 +118,7 @@ def tendency(collections: list[Collection]) -> str:
     for each, (terms, *figures) in zip(collections, published.TENDENCY, strict=True):
         model, places = each.learned(each.everyone)
         enriched = enriching.enrich(
-            model.base.block.vectors.matrix(len(model.base.idf)), model.base.idf, model.relation.classes
+            model.base.block.vectors.matrix(len(model.base.idf)), model.base.idf, model.relation.word_classes
         )
         vectors = {PAPER: each.weighted(each.counts, 15), PLAIN: each.weighted(each.counts, NEVER)}
         rows.append([each.name, "published", terms, *figures])

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+import networkx
 import numpy as np
 from whoosh import analysis, fields, index, qparser
 from whoosh.query import Term
@@ -43,7 +44,7 @@ GRID = {
     "rarity": (1.0, 1.75),
     "burstiness": (0.5, 1.25),
     "coverage": (0.2, 0.6),
-    "stand_ins": (0.5, 1.25),
+    "stand_ins": (0.3, 1.0),
     "feedback": (0.4, 1.2),
     "neighbours": (0.8, 1.8),
 }
@@ -56,7 +57,8 @@ class Collection:
         self.judgements = read_judgements(folder / "qrels.tsv")
         self.queries = {q: text for q, text in read_queries(folder / "queries.jsonl").items() if q in self.judgements}
         language = "id" if self.name.startswith("id-") else "en"
-        self.ix = trsm_search.augment(index_files(self.scratch, folder / "corpus.jsonl", language=language).index)
+        built = index_files(self.scratch, folder / "corpus.jsonl", language=language)
+        self.ix = trsm_search.augment(built.index, fields=TEXT_FIELDS)
 
     def summary(self, options: dict[str, Any] | None, ix: Any = None, queries: Any = None) -> dict[str, float]:
         """The mean measures of our search with these options, or of stock Whoosh for None."""
@@ -107,7 +109,9 @@ def ablation(collections: list[Collection]) -> str:
             with each.copy() as ix:
                 yield each.scores({}, trsm_search.augment(ix, **settings))
 
-    systems: dict[str, Any] = {"everything": with_weights(collections), "no thesaurus": list(relearned(theta=10**9))}
+    systems: dict[str, Any] = {"everything": with_weights(collections)}
+    systems["no thesaurus"] = list(relearned(thesaurus=networkx.Graph()))
+    systems["no substitutes"] = with_weights(collections, substitutes=0.0)
     systems["no stand-ins"] = with_weights(collections, stand_ins=0.0)
     systems["no related documents"] = [each.scores({"related": 0}) for each in collections]
     enrich = enriching.enrich

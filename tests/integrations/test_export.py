@@ -132,7 +132,10 @@ def test_skos_has_the_close_members_in_both_directions(edited):
     graph = rdflib.Graph().parse(data=text, format="turtle")
     labels = dict(graph.subject_objects(SKOS.prefLabel))
     assert len(labels) == len(list(graph.subjects(SKOS.prefLabel))) and {x.language for x in labels.values()} == {"en"}
-    close = {(word, other) for word in edited.thesaurus.graph for other, _ in edited.thesaurus.related(word)}
+    close = set()
+    for word, members in edited.thesaurus.graph.adjacency():
+        ranked = enumerate(sorted(members, key=lambda other: -members[other]["weight"]))
+        close |= {(word, other) for rank, other in ranked if rank < 10 or members[other]["kind"] != "topic"}
     found = {(str(labels[word]), str(labels[other])) for word, other in graph.subject_objects(SKOS.related)}
     assert found == close | {(other, word) for word, other in close}
     assert labels[rdflib.URIRef("https://example.org/words/kidney")] == rdflib.Literal("kidney", "en")
@@ -180,6 +183,12 @@ def test_documents_are_the_live_ones_with_their_clusters(ix):
     assert {doc["id"]: doc for doc in json.loads(exported(ix, "solr-documents"))} == expected
     lines = [json.loads(line) for line in exported(ix, "opensearch-documents").splitlines()]
     assert {action["index"]["_id"]: doc for action, doc in zip(lines[::2], lines[1::2], strict=True)} == expected
+
+
+def test_documents_have_their_columns_and_none_of_our_own_fields():
+    row = {"id": "a", "title": "Kettle", "text": "boils water", "price": 12.5, "brand": "Acme"}
+    (document,) = json.loads(exported(trsm_search.index([row]), "solr-documents"))
+    assert {name: value for name, value in document.items() if not name.startswith("cluster")} == row
 
 
 def test_any_stored_value_becomes_json():

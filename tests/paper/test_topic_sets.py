@@ -169,3 +169,9 @@ def test_command(tmp_path):
     assert found["sweep"]["2"] == found["table"]
     assert "try 'selling'" in command("seling").stderr
     assert command("--plot", "sets.txt").exit_code == 2
+
+
+@pytest.mark.parametrize("stem", [True, False])
+def test_a_label_is_not_one_of_its_own_documents_words(stem):
+    ix = trsm_search.index([{"text": body, "topics": labels.split(",")} for body, labels, _ in DOCUMENTS[:4]])
+    assert words(ix.thesaurus.topics(stem=stem)["selling"].words) == {"music", "tickets"}

@@ -13,7 +13,7 @@ def synonyms(ix, word):
 
 def found(ix, text, **options):
     with ix.searcher() as searcher:
-        return support.ids(searcher.search_text(text, limit=None, **options))
+        return support.ids(searcher.search_text(text, limit=1000, **options))
 
 
 def shown(evidence):
@@ -96,7 +96,8 @@ def test_a_definition_that_is_hidden_relates_nothing(manual):
 
     for options in ({"mask": query.Term("id", "5")}, {"filter": others}, {"filter": Asked()}):
         assert found(manual, "WAL", **options) == ["120"]
-        assert "120" not in found(manual, "write-ahead log", **options)
+        assert "120" not in found(manual, "write-ahead log", without=["archive", "daily"], **options)
+    assert "120" in found(manual, "write-ahead log", without=["archive", "daily"])
 
 
 def test_a_synonym_that_only_hidden_documents_show_is_not_used(make, manual):

@@ -166,7 +166,9 @@ def test_a_costly_filter_is_asked_once_a_document_and_only_about_candidates(ix):
         costly = Asked(range(0, 240, 4))
         results = s.search(KIDNEY, filter=costly, related=3)
         assert results.related_count == 3 and results.expansion
-        assert len(costly.asked) == len(set(costly.asked)) < len(s.search(KIDNEY))
+        assert len(costly.asked) == len(set(costly.asked))
+        assert set(costly.asked) <= s.search_text(" ".join(ix.thesaurus.tolerance_class("kidney")), limit=None).docs()
+        assert len(costly.asked) < s.doc_count() / 5
 
 
 @pytest.mark.parametrize("nothing", [[], "", None, ()])

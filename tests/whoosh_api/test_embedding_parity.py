@@ -216,8 +216,8 @@ def test_a_set_of_docnums_narrows_as_a_query_does_whatever_else_it_holds(ix, opt
     with ix.searcher() as s:
         docnums = set(s.docs_for_query(bob))
     ix.whoosh_index.delete_by_term("year", 2003)
-    with ix.searcher(related=3) as s:
+    with ix.searcher(related=2) as s:
         expected = s.search(KIDNEY, limit=500, **{option: bob})
         results = s.search(KIDNEY, limit=500, **{option: docnums | set(strays)})
-        assert results.related_count == 3 and results.top_n == expected.top_n
+        assert results.related_count == 2 and results.top_n == expected.top_n
         assert results.expansion == expected.expansion

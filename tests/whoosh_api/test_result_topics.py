@@ -25,7 +25,7 @@ def test_labels_come_only_from_the_hits():
         docs.append({"id": f"m{number}", "owner": owner, "body": f"report {body}"})
     with trsm_search.augment(support.whoosh_index(docs=docs)).searcher() as searcher:
         labels = [t.label for t in searcher.search_text("report", filter=query.Term("owner", "alice")).topics()]
-        assert any("merger" in label for label in labels)
+        assert {"merger", "plans"} & set(labels)
         assert not any(word in label for label in labels for word in ("Initech", "mergers", "planned"))
 
 

@@ -16,6 +16,7 @@ from trsm_search.integrations.exported import Exported
 from trsm_search.whoosh.cluster_fields import TOP, cluster_value
 from trsm_search.whoosh.fields import CLUSTER_FIELDS
 from trsm_search.whoosh.ids import document_id
+from trsm_search.whoosh.rows import stored_columns
 from trsm_search.whoosh.view import View
 
 ID_BYTES = 512  # OpenSearch's limit
@@ -72,7 +73,7 @@ def _documents(view: View, exported: Exported, id_field: str | None) -> Iterator
             top = tree.node(cluster_value(tree.membership, TOP, leaf))
             clusters[leaf][f"{view.prefix}{TOP}_label"] = name_of(tree, top) or tree.label(top)
         exported.count += 1
-        yield name, _plain(stored) | clusters[leaf]
+        yield name, _plain(stored_columns(stored, schema)) | clusters[leaf]
 
 
 def _plain(value: Any) -> Any:

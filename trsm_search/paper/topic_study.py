@@ -35,8 +35,9 @@ def study(
     keywords: Labels,
     stem: bool,
     largest: int | None,
+    fields: list[str],
 ) -> Study:
-    """The study of some documents, given their topics and their keywords."""
+    """The study of some documents' words in some of the modelled fields, given their topics and their keywords."""
     labels, members = _members(corpus, topics, docnums)
     order = np.argsort(-np.diff(members.indptr), kind="stable")[:largest]
     if len(order) > MAX_TOPICS:
@@ -50,10 +51,13 @@ def study(
         raise OptionError("stem", f"True unless the index stores the text of {', '.join(corpus.fields)}", stem)
 
     collection, rows, width = corpus.collection, corpus.snapshot.rows[docnums], len(corpus.fields)
-    written, no_lengths = read_written(corpus, rows, stem), np.zeros((len(rows), width), np.uint8)
+    written, no_lengths = read_written(corpus, rows, stem, fields), np.zeros((len(rows), width), np.uint8)
     if stem:
         terms = list(map(collection.term, range(collection.word_count)))
-        matrix = stacked([TermMatrix(terms, collection.by_row()[rows], no_lengths)], width)
+        by_key = collection.by_row()[rows]
+        by_key.data *= np.isin(corpus.fields, fields)[by_key.indices % width]
+        by_key.eliminate_zeros()
+        matrix = stacked([TermMatrix(terms, by_key, no_lengths)], width)
     else:
         matrix = TermMatrix(written.terms, written.counts, no_lengths)
     blocked = _blocked(corpus, tolerance.blocked_words, matrix.words, stem)

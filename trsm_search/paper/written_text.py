@@ -28,7 +28,8 @@ class Written(NamedTuple):
     in_phrases: Matrix  # the occurrences that have another term beside them
 
 
-def read_written(corpus: Corpus, rows: Array, stem: bool) -> Written:
+def read_written(corpus: Corpus, rows: Array, stem: bool, fields: list[str]) -> Written:
+    """Only `fields` are read; the keys of the other modelled fields stay empty."""
     numbers: dict[bytes, int] = defaultdict(lambda: len(numbers))
     by_field = [analyzer if stem else analyzer.unstemmed() for analyzer in map(corpus.source.analyzer, corpus.fields)]
     width, uses = len(corpus.fields), Counter[tuple[bytes, str]]()
@@ -47,7 +48,7 @@ def read_written(corpus: Corpus, rows: Array, stem: bool) -> Written:
         for row in rows:
             stored = corpus.stored_fields(row)
             for name, analyzer in zip(corpus.fields, by_field, strict=True):
-                if isinstance(stored.get(name), str):
+                if name in fields and isinstance(stored.get(name), str):
                     sequence.extend(sequence_of(analyzer, stored[name]))
                 sequence.append(BREAK)
                 ends.append(len(sequence))

@@ -4,7 +4,8 @@ import re
 
 _PLACEHOLDER = re.compile(
     r"(?:(?:untitled|unknown)(?: \w+)?|(?:no )?title|slide|(?:word )?document|(?:powerpoint )?presentation)?[ \d-]*"
-    r"|(?:table of )?contents|microsoft (?:word|powerpoint) - .*|.*\.(?:docx?|pptx?|xlsx?|od[tps]|pdf|rtf|dvi|tex|indd|txt)",
+    r"|(?:table of )?contents|microsoft (?:word|powerpoint) - .*"
+    r"|.*\.(?:docx?|pptx?|xlsx?|od[tps]|pdf|rtf|dvi|tex|indd|txt)",
     re.I,
 )
 

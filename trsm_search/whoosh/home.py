@@ -19,6 +19,7 @@ from trsm_search.storage.config import ConfigFile, replace_names, write_edits
 from trsm_search.thesaurus.editing import Editor
 from trsm_search.thesaurus.spelled import SpelledRelation
 from trsm_search.whoosh.cluster_fields import PATH
+from trsm_search.whoosh.column_fields import TAGS
 from trsm_search.whoosh.follower import Follower
 from trsm_search.whoosh.labels import read_labels
 
@@ -66,7 +67,9 @@ class IndexHome:
                 raise OptionError("field", "one in which some document has a label", field)
             is_unwanted = keywords == "keywords" and keywords not in view.schema  # the default, which an index may lack
             judged = {} if keywords is None or is_unwanted else read_labels(source, "keywords", keywords)
-            return Topics(study(engine.corpus, engine.tolerance, docnums, labels, judged, stem, largest), stem)
+            # A label that is counted among its own documents' words would always be their best keyword.
+            prose = [name for name in engine.corpus.fields if name not in (field, TAGS)]
+            return Topics(study(engine.corpus, engine.tolerance, docnums, labels, judged, stem, largest, prose), stem)
 
     @contextmanager
     def _config_file(self) -> Iterator[ConfigFile]:
