@@ -187,8 +187,8 @@ class RewrittenQuery:
             union.keys += [key_of(member, number, collection.field_count) for member, _ in close]
             union.boosts += [boost * strength for _, strength in close]
         else:
-            for member, strength in close:
-                matcher.add_term(union, word.field, collection.term(member), boost * strength)
+            for other, strength in close:
+                matcher.add_term(union, word.field, collection.term(other), boost * strength)
         for member in self.close_substitutes(word.term):
             if only_sure and not member.is_sure:
                 continue
