@@ -20,7 +20,7 @@ from trsm_search.numerics.cache import lazy
 from trsm_search.search.correcting import Correction
 from trsm_search.search.expansion import AddedWord, Expansion
 from trsm_search.search.ranking import Ranking
-from trsm_search.search.top import Hits
+from trsm_search.search.top import Hits, ranked
 from trsm_search.search.visibility import Visibility
 from trsm_search.whoosh.arranging import Arrangement
 from trsm_search.whoosh.cluster_fields import cluster_value
@@ -182,6 +182,12 @@ class Results(ResultsBase):
         alone.termdocs = {term: array("I", [docnum]) for term in alone.docterms[docnum]}
         return alone
 
+    def ranked_docnums(self) -> Array:
+        """Every hit, best first, whatever the search's limit and its sorting."""
+        ranking = self._ranking
+        docnums, parts = ranking.snapshot.docnums, (ranking.scored, ranking.related)
+        return np.concatenate([docnums[part.rows[ranked(part, docnums, None)]] for part in parts])
+
     def by_cluster(self, *, counts: bool = False) -> dict[str, Any]:
         """For the id of each cluster that has hits, at any depth, their docnums in order, or with `counts` how many."""
         arrangement = self._arrangement or Arrangement(self.searcher, self._ranking, self._typed_query, None, True)
@@ -218,10 +224,10 @@ class Results(ResultsBase):
         if not is_count(top, 1) or top > MOST_HITS:
             raise OptionError("top", f"a whole number from 1 to {MOST_HITS:,}", top)
         if self._combined_count is not None:  # only the list itself is known
-            ranked = self.top_n[:top]
+            first = self.top_n[:top]
         else:
-            ranked = self._arrangement.top(top, self._reverse) if self._arrangement else self._ranking.top(top)
-        hits = [Hit(self, docnum, place, score) for place, (score, docnum) in enumerate(ranked)]
+            first = self._arrangement.top(top, self._reverse) if self._arrangement else self._ranking.top(top)
+        hits = [Hit(self, docnum, place, score) for place, (score, docnum) in enumerate(first)]
         typed, engine = held_terms(*self._context, self._searched.leaves(), False), self.searcher.view.engine()
         return labelled_groups(engine.corpus, engine.tolerance, hits, {term for _, term in typed})
 
