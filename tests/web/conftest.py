@@ -2,13 +2,16 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+from contextlib import ExitStack, contextmanager
 
 import pytest
+from werkzeug.serving import make_server
 
 import trsm_search
 from tests import support
-from tests.web.samples import MARKUP_DOCUMENTS
+from tests.web.samples import MARKUP_DOCUMENTS, catalogue, manual
+from trsm_search.web.app import create_app
 
 # Without these, Chromium calls home as it starts.
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
@@ -21,6 +24,21 @@ def explored(tmp_path_factory):
     whoosh = support.whoosh_index(directory, support.documents() + MARKUP_DOCUMENTS)
     trsm_search.augment(whoosh, fields=["title", "body"])
     return directory
+
+
+@pytest.fixture(scope="session")
+def shop(tmp_path_factory):
+    """An index of rows with columns. No test changes it."""
+    return trsm_search.index(catalogue(), tmp_path_factory.mktemp("shop"))
+
+
+@pytest.fixture(scope="session")
+def handbook(tmp_path_factory):
+    """An index of long pages with headings. No test changes it."""
+    folder = tmp_path_factory.mktemp("pages")
+    for name, text in manual().items():
+        (folder / name).write_text(text)
+    return trsm_search.index(folder, tmp_path_factory.mktemp("handbook"))
 
 
 @pytest.fixture(scope="session")
@@ -57,3 +75,22 @@ def browser():
         )
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=[*QUIET.split(), "--disable-sync"])
+
+
+@pytest.fixture
+def explore(browser):
+    """From an index, which the test may go on changing, to a browser's page on its explorer."""
+    with ExitStack() as stack:
+        errors = []
+
+        def opened(ix, **options):
+            server = make_server("127.0.0.1", 0, create_app(ix), threaded=True)
+            threading.Thread(target=server.serve_forever, args=[0.02]).start()
+            stack.callback(server.shutdown)
+            context = stack.enter_context(browser.new_context(base_url=f"http://127.0.0.1:{server.port}", **options))
+            page = context.new_page()
+            page.on("pageerror", errors.append)
+            return page
+
+        yield opened
+    assert not errors

@@ -34,16 +34,17 @@ def tab_to(page, name):
 
 def test_searching_comparing_and_paging_by_keyboard_alone(page):
     page.goto("/")
-    expect(page.get_by_role("searchbox")).to_be_focused()
+    expect(page.locator("[type=search]")).to_be_focused()
     page.keyboard.type("kidney\n")
     expect(page.locator("#results li")).to_have_count(10)
     assert set(page.locator(".hits mark.typed").all_inner_texts()) == {"kidney"}
     assert "kidney" not in page.locator(".hits mark.added").all_inner_texts()
     page.wait_for_load_state()
     tab_to(page, "Plain Whoosh beside")
-    page.keyboard.press("Enter")
+    page.keyboard.press("Space")
     expect(page.locator("#whoosh li")).to_have_count(10)
-    expect(page.locator("#plain")).to_be_focused()
+    expect(page.get_by_role("switch")).to_be_focused()
+    expect(page.get_by_role("switch")).to_be_checked()
     left, right = (page.locator(name).bounding_box() for name in ("#whoosh", "#results"))
     assert (left["y"], left["x"] + left["width"] < right["x"]) == (right["y"], True)
     tab_to(page, "Next")
@@ -79,10 +80,10 @@ def test_a_smaller_share_shows_the_clusters_visited_and_outlives_a_new_query(pag
     page.goto("/?q=kidney")
     expect(page.locator("#visited")).to_have_count(0)
     page.get_by_role("link", name="8%").click()
-    page.get_by_role("searchbox").fill("orbit")
+    page.locator("[type=search]").fill("orbit")
     page.keyboard.press("Enter")
     page.wait_for_url("**/?q=orbit&share=0.08")
-    expect(page.locator("#results .summary")).to_contain_text("of the documents")
+    expect(page.locator("#searched")).to_contain_text("of the documents, in the")
     assert page.locator("#visited path").first.bounding_box()["width"] > 0
 
 
@@ -105,21 +106,21 @@ def test_the_graph_leads_from_word_to_word_with_evidence(page, explored):
     thesaurus = trsm_search.open_dir(explored).thesaurus
     related = [word for word, _ in thesaurus.related("orbit")]
     page.goto("/words?word=orbit")
-    assert sorted(page.locator(".graph.wide .member").all_inner_texts()) == sorted(related)
+    assert sorted(page.locator(".member").evaluate_all("all => all.map(a => a.firstChild.data)")) == sorted(related)
     shared = thesaurus.evidence("orbit", related[0]).shared
     page.locator("#evidence").get_by_text(f"Together in {shared} documents").first.click()
     expect(page.locator("#results h2")).to_have_text(f"{shared} matches")
     page.go_back()
-    page.locator(".graph.wide").get_by_text(related[0], exact=True).click()
+    page.locator(".member", has_text=related[0]).first.click()
     expect(page.locator("h1")).to_have_text(related[0])
 
 
 def test_markup_stays_text(page):
     def is_inert():
-        return page.locator("script, main img, main b:text('bold')").count() == 0 and page.title() != "run"
+        return page.locator("body script, main img, main b:text('bold')").count() == 0 and page.title() != "run"
 
     page.goto("/?" + urlencode({"q": f"zebra {MARKUP}", "without": MARKUP}))
-    expect(page.get_by_role("searchbox")).to_have_value(f"zebra {MARKUP}")
+    expect(page.locator("[type=search]")).to_have_value(f"zebra {MARKUP}")
     assert is_inert()
     page.get_by_role("link", name=f"zebra {MARKUP}").click()
     expect(page.locator("article .id")).to_have_text(ODD_ID)

@@ -9,6 +9,7 @@ from whoosh import fields, index
 
 import trsm_search
 from tests import support
+from tests.web.samples import catalogue
 from trsm_search.web.app import create_app
 from trsm_search.whoosh.parsing import parse
 
@@ -66,9 +67,49 @@ def test_a_facets_count_is_what_it_leads_to(ix, section):
     assert [len(every_page(client, address)) for address in links(part)] == counts
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("name", ["ix", "shop"])
+def test_every_count_in_the_margin_is_that_of_its_link_whatever_was_chosen_before(request, name, seed):
+    client, rng = client_of(request.getfixturevalue(name)), random.Random(seed)
+    address = "/?q=" + ["failure+engine", "kidny+rhythm&plain=1", "*", "engine+rhythm&share=0.25"][seed]
+    for _ in range(4):
+        margin = client.get(address).text.partition('id="narrow"')[2]
+        counted = re.findall(r'<a href="(/\?[^"]*)" >(?:(?!</a>).)*class="count">(\d+)', margin, re.S)
+        for address, count in rng.sample(counted, min(len(counted), 5)):
+            address = html.unescape(address)
+            assert len(every_page(client, address)) == int(count), address
+    assert address.count("&") >= 2
+
+
+@pytest.mark.parametrize("sort", ["unit_price", "-unit_price", "brand", "-year"])
+def test_sorting_and_filtering_agree_with_the_rows(shop, sort):
+    client, rows = client_of(shop), catalogue()
+    column = {"unit_price": "Unit price", "brand": "Brand", "year": "Year"}[sort.lstrip("-")]
+    kept = [docnum for docnum in every_page(client, "/?q=engine") if rows[docnum]["Year"] >= 2003]
+    present = [docnum for docnum in kept if rows[docnum][column] is not None]
+    present.sort(
+        key=lambda docnum: (str.lower if sort == "brand" else int)(rows[docnum][column]), reverse=sort[0] == "-"
+    )
+    expected = present + [docnum for docnum in kept if docnum not in present]
+    assert every_page(client, f"/?q=engine&filter=year>%3D2003&sort={sort}") == expected
+
+
+def test_a_document_shows_its_columns_and_none_of_our_own_fields(shop):
+    page = client_of(shop).get("/document?n=1").text
+    assert {"Brand", "Year", "Unit price", "topics"} <= set(re.findall("<dt>(.*?)</dt>", page))
+    assert not re.search("all_tags|given|extra|outline", page)
+
+
+def test_the_passage_of_a_text_too_long_to_show_is_shown(handbook, monkeypatch):
+    monkeypatch.setattr("trsm_search.web.texts.SHOWN_CHARACTERS", 400)
+    client = client_of(handbook)
+    page = client.get(links(client.get("/?q=zebra").text, "/document")[0]).text
+    assert re.search(r"earlier characters not shown.*Feeding times.*is fed at noon.*more characters not", page, re.S)
+
+
 def test_a_cluster_lists_all_its_documents(ix):
     client, cluster = client_of(ix), ix.clusters.root.children[0]
-    (address,) = links(client.get(f"/clusters?id={cluster.id}").text, r"/\?q=cluster")
+    (address,) = links(client.get(f"/clusters?id={cluster.id}").text, r"/\?q=%2A")
     with ix.searcher() as searcher:
         assert sorted(every_page(client, address)) == list(searcher.docs_for_query(ix.clusters.query(cluster)))
 
@@ -90,10 +131,14 @@ def test_a_page_past_the_end_is_the_last(ix):
         ("/?q=year:soon", 400, "field can hold"),
         ("/?q=the", 200, "stop words"),
         ("/?q=zzzz", 200, "Nothing matches"),
-        ("/?q=a&cluster=old7", 404, "ids change when the model is relearned"),
-        ("/clusters?id=old7", 404, "ids change when the model is relearned"),
+        ("/?q=a&cluster=old7", 404, "No such cluster"),
+        ("/clusters?id=old7", 404, "No such cluster"),
         ("/words?word=zzzz", 200, "No document holds this word"),
-        ("/words?word=the", 200, "No document holds this word"),
+        ("/words?word=the", 200, "stop words"),
+        ("/words?word=" + "w" * 301, 400, "300 characters"),
+        ("/?q=a&filter=colour=red", 400, "must be one of body, id, owner"),
+        ("/?q=a&filter=year>soon", 400, "must be a number"),
+        ("/?q=a&sort=body", 400, "a sortable one (topic, year)"),
         ("/document", 404, "no such document"),
         ("/document?n=99999", 404, "no such document"),
         ("/document?id=none&n=1", 404, "no such document"),
@@ -110,9 +155,14 @@ def test_no_parameters_break_a_page(explored):
     ix, rng = trsm_search.open_dir(explored), random.Random(0)
     client = client_of(ix)
     values = ["", " ", "0", "1", "0.5", "1e-320", "9" * 30, "\0", "*", '"', "zebra", "NOT car", "kidney heart", "é"]
+    values += ["year", "-topic", "year<2004", "topic=car", "-"]
     values += [cluster.id for cluster in (ix.clusters.root, ix.clusters.leaves[0], *ix.clusters.cut(40)[:3])]
-    names = {"/": "q without share plain cluster topic page", "/clusters": "id page", "/words": "word"}
-    for path, known in [*names.items(), ("/document", "id n q")] * 40:
+    names = {"/": "q without share plain cluster topic page filter sort", "/clusters": "id page", "/words": "word"}
+    for path, known in [
+        *names.items(),
+        ("/document", "id n q from without share"),
+        ("/complete", "q cluster filter"),
+    ] * 40:
         given = {name: rng.choice(values) for name in known.split() if rng.random() < 0.4 or name == known.split()[0]}
         assert client.get(path, query_string=given).status_code in (200, 400, 404), (path, given)
 

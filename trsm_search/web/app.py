@@ -2,32 +2,35 @@
 
 import re
 import secrets
+import shlex
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import flask
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, NotFound
 
+from trsm_search.corpus.excerpts import unmarked
 from trsm_search.errors import StoredFileError, TrsmError, UnknownClusterError
 from trsm_search.web import clusters, documents, links, search, words
-from trsm_search.whoosh.previews import counted, summary
+from trsm_search.whoosh.previews import counted
 
 if TYPE_CHECKING:
     from trsm_search import Index
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _POLICY = (
-    "default-src 'none'; style-src 'self' 'nonce-{}'; img-src 'self'; form-action 'self'; base-uri 'none'; "
-    "frame-ancestors 'none'"
+    "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' 'nonce-{}'; img-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
-# Each page is a template, and a function from the index and a searcher to that template's values.
-Page = Callable[["Index", Any], dict[str, Any]]
+# Each page is a template, and a function from the index, a searcher and the visitor's search to that template's values.
+Page = Callable[["Index", Any, links.State], dict[str, Any]]
 _PAGES: dict[str, tuple[str, Page]] = {
     "search": ("/", search.page),
     "clusters": ("/clusters", clusters.page),
@@ -46,14 +49,19 @@ def create_app(ix: "Index", *, name: str = "", hosts: Sequence[str] | None = LOO
     app = flask.Flask(__name__)
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
     app.jinja_env.globals.update(index_name=name, counted=counted, nonce=_nonce)
-    app.jinja_env.globals.update(link=links.link, document_link=links.document_link)
-    app.jinja_env.filters["number"] = "{:,}".format
+    app.jinja_env.globals.update(link=links.link)
+    app.jinja_env.filters.update(number="{:,}".format, quoted=shlex.quote, unmarked=unmarked)
 
     def show() -> bytes:
-        endpoint = str(flask.request.endpoint)
+        endpoint, state = str(flask.request.endpoint), links.State.asked()
         with ix.searcher() as searcher:
-            values = _PAGES[endpoint][1](ix, searcher)
+            values = {"state": state} | _PAGES[endpoint][1](ix, searcher, state)
             return _rendered(f"{endpoint}.html", status=searcher.status, **values)
+
+    @app.get("/complete")
+    def complete() -> list[str]:
+        with ix.searcher() as searcher:
+            return search.completions(ix, searcher, links.State.asked())
 
     @app.before_request
     def refuse_other_hosts() -> flask.Response | None:
@@ -70,15 +78,16 @@ def create_app(ix: "Index", *, name: str = "", hosts: Sequence[str] | None = LOO
     return app
 
 
-def warm_up(ix: "Index") -> None:
-    """Load the compiled loops and label the top of the tree, so that the first visitor does not wait for them."""
+def warm_up(app: flask.Flask, ix: "Index") -> None:
+    """Draw a page of each kind, so that no visitor waits for compiled loops, templates, columns or the top's labels."""
     with ix.searcher() as searcher:
-        if searcher.status.has_model:
-            for top in ix.clusters.to_dict(depth=2)["children"][:1]:
-                results = searcher.search_text(top["label"], cluster_share=search.SHARES[-1])
-                summary(results), results.topics()
-                for hit in results[:1]:
-                    searcher.more_like(hit.docnum, searcher.text_fields[0])
+        tops = ix.clusters.root.children if searcher.status.has_model else []
+    text = tops[0].label.replace(",", "") if tops else "*"
+    word = text.split()[0]
+    asked = {"q": f"{text} {word}x", "share": search.SHARES[-1], "word": word, "n": 0}
+    for path in ("/", "/clusters", "/words", "/document", "/complete"):
+        with app.test_request_context(path, query_string=asked), suppress(TrsmError, HTTPException):
+            app.dispatch_request()
 
 
 def _rendered(template: str, **values: Any) -> bytes:
@@ -106,5 +115,5 @@ def _explain(error: Exception) -> Any:
         code, heading = 503, "No thesaurus or clusters"
     else:
         code, heading = 400, "That cannot be searched"
-    query = flask.request.args.get("q", "")
-    return _rendered("problem.html", heading=heading, message=message, query=query, status="ready"), code, headers
+    state = flask.g.get("kept", links.State(q=flask.request.args.get("q", "")))
+    return _rendered("problem.html", heading=heading, message=message, state=state, status="ready"), code, headers

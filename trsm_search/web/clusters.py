@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from flask import request
 
 from trsm_search.web.layout import Box, treemap
-from trsm_search.web.links import Paging
+from trsm_search.web.links import Paging, State
 from trsm_search.whoosh.previews import Marker
+from trsm_search.whoosh.selections import Selection
 
 if TYPE_CHECKING:
     from trsm_search import Index
@@ -36,15 +37,16 @@ class Visit(NamedTuple):
     share: float
 
 
-def page(ix: "Index", searcher: Any) -> dict[str, Any]:
+def page(ix: "Index", searcher: Any, state: State) -> dict[str, Any]:
     cluster = ix.clusters[request.args["id"]] if request.args.get("id") else ix.clusters.root
     tree, path = ix.clusters.to_dict(cluster, depth=2), path_to(cluster)
-    typical = cluster.typical(TYPICAL_DOCUMENTS) if path or tree["leaf"] else []
-    paging, marker = Paging.of(len(typical)), Marker(searcher)
-    rows = [marker.preview(member.docnum) for member in typical[paging.start : paging.stop]]
+    is_listed = bool(path or tree["leaf"])
+    docnums = _members(ix, searcher, cluster) if is_listed else []
+    paging = Paging.of(len(docnums))
+    rows = list(map(Marker(searcher).preview, docnums[paging.start : paging.stop]))
     values: dict[str, Any] = {"cluster": tree, "path": path, "children": coloured(tree), "maps": maps(tree)}
-    values["every"] = str(ix.clusters.query(cluster))
-    return values | {"rows": rows, "paging": paging, "words": cluster.representative if typical else []}
+    values["names"], values["orphaned"] = ({}, []) if path else (ix.clusters.names, ix.clusters.orphaned)
+    return values | {"rows": rows, "paging": paging, "words": cluster.representative if is_listed else []}
 
 
 def path_to(cluster: Any) -> list[Any]:
@@ -63,21 +65,34 @@ def maps(tree: Record) -> dict[str, list[Tile]]:
     return {name: _tiles(tree, shape) for name, shape in SHAPES.items() if tree["children"]}
 
 
-def visits(ix: "Index", searched: list[str]) -> dict[str, Any]:
+def fullest(tree: Record, counts: dict[str, int]) -> list[tuple[Record, int]]:
+    """The clusters one level down that hold hits, each with how many, fullest first."""
+    found = [(child, counts[child["id"]]) for child in coloured(tree) if child["id"] in counts]
+    return sorted(found, key=lambda each: -each[1])
+
+
+def visits(ix: "Index", searched: list[str], found: Selection) -> dict[str, Any] | None:
     """Where the leaves of a cluster-first search lie. A cluster is a range in tree order, so each is a strip."""
+    if not searched:
+        return None
     clusters = {cluster.id: cluster for cluster in (*ix.clusters.leaves, *ix.clusters.root.children)}
-    leaves, top, strips = (
-        [clusters[leaf] for leaf in searched if leaf in clusters],
-        coloured(ix.clusters.to_dict(depth=1)),
-        [],
-    )
+    leaves = [clusters[leaf] for leaf in searched if leaf in clusters]
+    top, strips, counts = coloured(ix.clusters.to_dict(depth=1)), [], found.by_cluster()
     for record in top:
         span = clusters[record["id"]].span
         if turns := [turn for turn, leaf in enumerate(leaves) if leaf.span.start in span]:
             ranges = [(leaves[turn].span.start - span.start, len(leaves[turn].span)) for turn in turns]
             strips.append(Visit(record, turns[0], len(span), ranges, sum(size for _, size in ranges) / len(span)))
     strips.sort(key=lambda strip: strip.turn)
-    return {"strips": strips, "skipped": len(top) - len(strips), "nearest": leaves[:NEAREST_LEAVES]}
+    # A leaf with no hit may have been searched only to make up the share.
+    nearest = [leaf for leaf in leaves if leaf.id in counts][:NEAREST_LEAVES]
+    return {"strips": strips, "skipped": len(top) - len(strips), "nearest": nearest}
+
+
+def _members(ix: "Index", searcher: Any, cluster: Any) -> list[int]:
+    """All of a cluster's documents: the most typical, and then the rest, which include any added since learning."""
+    typical = [member.docnum for member in cluster.typical(TYPICAL_DOCUMENTS)]
+    return list(dict.fromkeys([*typical, *searcher.docs_for_query(ix.clusters.query(cluster))]))
 
 
 def _tiles(tree: Record, shape: float) -> list[Tile]:

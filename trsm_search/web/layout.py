@@ -1,6 +1,5 @@
 """Where things go in a picture. Places are percentages, so that a picture can stretch while its text keeps its size."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,11 +9,6 @@ class Box(NamedTuple):
     y: float
     width: float
     height: float
-
-
-class Point(NamedTuple):
-    x: float
-    y: float
 
 
 def treemap(sizes: Sequence[int], shape: float) -> list[Box]:
@@ -35,11 +29,6 @@ def treemap(sizes: Sequence[int], shape: float) -> list[Box]:
             along += length
         x, y = (x + depth, y) if is_wide else (x, y + depth)
     return [Box(100 * box.x / shape, 100 * box.y, 100 * box.width / shape, 100 * box.height) for box in boxes]
-
-
-def on_ring(turn: float, across: float, down: float) -> Point:
-    """A point of an ellipse about the picture's centre, `turn` of the way round from the top."""
-    return Point(50 + across * math.sin(turn * math.tau), 50 - down * math.cos(turn * math.tau))
 
 
 def _elongation(row: list[float], side: float) -> float:

@@ -46,6 +46,6 @@ class Listener:
         app = create_app(ix, name=name, hosts=[*LOOPBACK_NAMES, self.name] if self.is_loopback else None)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # it warns whenever one request waits for another
         server = waitress.create_server(app, sockets=[self.socket], ident="trsm-search", max_request_body_size=1)
-        warm_up(ix)
+        warm_up(app, ix)
         ready()
         server.run()

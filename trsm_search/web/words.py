@@ -1,59 +1,61 @@
-"""The page of one word: its neighbourhood in the thesaurus, and the documents behind each link."""
+"""The page of a word or phrase: what is related to it, in which way, and the documents behind each link."""
 
-from itertools import combinations
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from flask import request
 
-from trsm_search.web.layout import Point, on_ring
+from trsm_search.errors import LimitError
+from trsm_search.web.links import State
+from trsm_search.whoosh.standing import standing_of
 
 if TYPE_CHECKING:
     from trsm_search import Index
 
-SHOWN_MEMBERS = 12
-OUTER_WORDS, STRONGEST = 2, 6  # each close member shows so many of its own, from among its strongest
+KINDS = ("edit", "acronym", "variant", "synonym", "topic")  # in the order of the page
+SHOWN_MEMBERS = 20
+OUTER_WORDS = 2  # each member shows so many of its own
 SUGGESTIONS = 24
+WORD_CHARACTERS = 300
 
 
-class Graph(NamedTuple):
-    inner: dict[str, Point]
-    outer: dict[str, tuple[Point, Point]]  # a member's own members: where each is, and where that member is
-    chords: list[tuple[Point, Point]]  # between members that are related to each other
-
-
-def page(ix: "Index", searcher: Any) -> dict[str, Any]:
-    word, theta = request.args.get("word", "").strip(), ix.thesaurus.theta
+def page(ix: "Index", searcher: Any, state: State) -> dict[str, Any]:
+    word, thesaurus = request.args.get("word", "").strip(), ix.thesaurus
     if not word:
         return {"word": "", "suggestions": _suggestions(ix)}
+    if len(word) > WORD_CHARACTERS:
+        raise LimitError(f"A word or phrase to look up may have {WORD_CHARACTERS} characters.")
 
-    members = [other for other, _ in ix.thesaurus.related(word)][:SHOWN_MEMBERS]
-    values = {"word": word, "theta": theta, "documents": ix.thesaurus.evidence(word, word).word_documents}
-    evidence = [ix.thesaurus.evidence(word, other) for other in members]
-    return values | {"evidence": evidence, "graphs": _graphs(ix, searcher, word, members)}
+    members = [other for other, _ in thesaurus.related(word)]
+    evidence = [thesaurus.evidence(word, other) for other in members[:SHOWN_MEMBERS]]
+    kinds = {kind: pairs for kind in KINDS if (pairs := [pair for pair in evidence if pair.kind == kind])}
+    weaker = [other for other, _ in thesaurus.synonyms(word) if other not in members]
+    values = {"word": word, "theta": thesaurus.theta, "standing": standing_of(searcher, word), "kinds": kinds}
+    values |= {"others": members[SHOWN_MEMBERS:], "weaker": weaker, "outer": _outer(ix, word, evidence)}
+    values["blocks"] = _blocks(ix, searcher, word)
+    return values | {"instead": [] if members else _instead(searcher, word)}
 
 
-def _graphs(ix: "Index", searcher: Any, word: str, members: list[str]) -> dict[str, Graph]:
-    """The members on a ring, related ones side by side. A wide screen has room for their own members too."""
-    theirs = {member: dict(ix.thesaurus.related(member)) for member in members}
+def _outer(ix: "Index", word: str, evidence: list[Any]) -> dict[str, list[str]]:
+    """For each member, a few of its own that are not on the page yet."""
+    seen, outer = {word.lower(), *(pair.other for pair in evidence)}, {}
+    for pair in evidence:
+        outer[pair.other] = [other for other, _ in ix.thesaurus.related(pair.other) if other not in seen][:OUTER_WORDS]
+        seen.update(outer[pair.other])
+    return outer
 
-    def strength(a: str, b: str) -> float:
-        return theirs[a].get(b) or theirs[b].get(a, 0.0)
 
-    ring = members[:1]
-    while rest := [member for member in members if member not in ring]:
-        ring.append(max(rest, key=lambda member: strength(ring[-1], member)))
+def _blocks(ix: "Index", searcher: Any, word: str) -> list[Any]:
+    """The owner's blocks that name the word, in any inflection."""
+    own, blocks = searcher.text_query(word), (edit for edit in ix.thesaurus.edits if edit.action == "block")
+    return [edit for edit in blocks if own in map(searcher.text_query, filter(None, (edit.word, edit.other)))]
 
-    def drawn(across: float, down: float, outer_words: int) -> Graph:
-        inner = {member: on_ring((place + 0.5) / len(ring), across, down) for place, member in enumerate(ring)}
-        outer: dict[str, tuple[Point, Point]] = {}
-        for place, member in enumerate(ring):
-            unseen = (other for other in list(theirs[member])[:STRONGEST] if other not in inner and other not in outer)
-            fresh = [other for other in unseen if searcher.text_query(other) != searcher.text_query(word)]
-            for step, other in enumerate(fresh[:outer_words]):
-                outer[other] = on_ring((place + (step + 0.5) / outer_words) / len(ring), 43, 43), inner[member]
-        return Graph(inner, outer, [(inner[a], inner[b]) for a, b in combinations(ring, 2) if strength(a, b)])
 
-    return {"wide": drawn(26, 27, OUTER_WORDS), "tall": drawn(34, 42, 0)}
+def _instead(searcher: Any, word: str) -> list[str]:
+    """What to look up in place of a word that has no members: its correction, its capitals, or a phrase's words."""
+    standing, parts = standing_of(searcher, word), word.split()
+    corrected = [searched for _, searched in searcher.search_text(word).corrections]
+    tried = dict.fromkeys([*corrected, *([] if standing.is_searched else [word.upper()]), *parts])
+    return [other for other in tried if other != word and standing_of(searcher, other).documents]
 
 
 def _suggestions(ix: "Index") -> list[str]:
