@@ -110,18 +110,21 @@ def block_of(impacts: Matrix, idf: Array, neighbours: Lists, base_rows: int, fir
     """The ranker's view of some documents, given their nearest base rows."""
     inverted = impacts.tocsc()
     norms = np.sqrt(impacts.power(2) @ idf**2)
-    shares = neighbours.matrix(base_rows).power(2)
-    shares.data[shares.data > NEAR_COPY**2] = 0
-    shares.eliminate_zeros()
-    totals = shares.sum(axis=1)
-    shares.data /= np.repeat(np.maximum(totals, 1e-12), np.diff(shares.indptr))
-    borrowers = shares.tocsc()
+    borrowers = lent_shares(neighbours).matrix(base_rows).tocsc()
     return Block(
         Lists.of(inverted.indptr, inverted.indices + first_row, inverted.data),
         heaviest_first(impacts, idf),
         frozen(norms, np.float32),
         Lists.of(borrowers.indptr, borrowers.indices + first_row, borrowers.data),
     )
+
+
+def lent_shares(neighbours: Lists) -> Lists:
+    """Each neighbour's share of a document's mean over its neighbours, by squared cosine. Near-copies have none."""
+    kept = neighbours.where((neighbours.weights > 0) & (neighbours.weights <= NEAR_COPY))
+    squares, owners = kept.weights**2, kept.owners
+    totals = np.bincount(owners, squares, kept.size).astype(np.float32)
+    return Lists.of(kept.starts, kept.ids, squares / np.maximum(totals, 1e-12)[owners])
 
 
 class Counts(NamedTuple):

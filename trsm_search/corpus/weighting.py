@@ -10,9 +10,18 @@ MOST_REPEATS = 8  # that count towards burstiness, so that one long document can
 
 
 def saturate(counts: Matrix, average_length: float) -> Matrix:
-    """Impacts: BM25's tf (k1 + 1) / (tf + k1 (1 - b + b length / average length)), where a length is a row's sum."""
-    damping = (K1 * (1 - B + B * _row_sums(counts) / (average_length or 1))).astype(np.float32)
-    return with_data(counts, counts.data * (K1 + 1) / (counts.data + per_entry(counts, damping)))
+    """The impacts of documents' counts. A document's length is its row's sum."""
+    return with_data(counts, impact(counts.data, per_entry(counts, damping(_row_sums(counts), average_length))))
+
+
+def impact(counts: Array, dampings: Array) -> Array:
+    """BM25's tf (k1 + 1) / (tf + damping)."""
+    return counts * (K1 + 1) / (counts + dampings)
+
+
+def damping(lengths: Array, average_length: float) -> Array:
+    """BM25's k1 (1 - b + b length / average length)."""
+    return (K1 * (1 - B + B * lengths / (average_length or 1))).astype(np.float32)
 
 
 def idf(document_frequency: ArrayLike, document_count: int) -> Array:

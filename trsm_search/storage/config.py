@@ -38,7 +38,7 @@ class ConfigFile:
         loaded, stamp = self._loaded, self.folder.stamp(self.name)
         if stamp != loaded[0]:
             try:
-                self._loaded = loaded = stamp, _checked(self.table())
+                self._loaded = loaded = stamp, checked_config(self.table())
             except OptionError as error:
                 raise DamagedError(self.path, f"has a bad entry ({str(error).rstrip('.')})", self.remedy) from None
         return loaded[1]
@@ -53,7 +53,7 @@ class ConfigFile:
         """Change the file atomically. The caller holds the index's lock."""
         self.load()
         content = self._changed(change)
-        _checked(self._parsed(content))
+        checked_config(self._parsed(content))
         if not self.exists() or content != self.folder.read(self.name)[:]:
             try:
                 self.folder.replace(self.name, content)
@@ -113,7 +113,7 @@ def replace_names(table: Table, stale: list[Name], new: Name | None) -> None:
         table.pop("clusters", None)
 
 
-def _checked(table: Table) -> Config:
+def checked_config(table: Table) -> Config:
     _only(table, "A section", ("settings", "thesaurus", "clusters"))
     settings, lists = table.get("settings"), table.get("thesaurus", {})
     if not isinstance(settings, dict | None) or not isinstance(lists, dict):

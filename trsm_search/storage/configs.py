@@ -1,7 +1,8 @@
 """Which config file an index has: its own, or one that the user named."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -101,6 +102,15 @@ class Configs:
 def forget_words(
     file: ConfigFile, analyzers: list[Analyzer], had: Callable[[bytes], bool], has: Callable[[bytes], bool]
 ) -> None:
+    """`blank_gone_words` in a file, which is written only if that changes it."""
+    blank_gone_words({"clusters": (names := deepcopy(file.load().names))}, analyzers, had, has)
+    if names != file.load().names:
+        file.edit(lambda table: blank_gone_words(table, analyzers, had, has))
+
+
+def blank_gone_words(
+    table: Table, analyzers: Sequence[Analyzer], had: Callable[[bytes], bool], has: Callable[[bytes], bool]
+) -> None:
     """Among the words kept with clusters' names, blank those that the index had and no longer has.
 
     Their weights stay, so that the words which are left count for no more than they did.
@@ -110,13 +120,6 @@ def forget_words(
         terms = [str(word).encode(errors="replace"), *(term for each in analyzers for term in each.terms(str(word)))]
         return bool(word) and any(map(had, terms)) and not any(map(has, terms))
 
-    def words_of(name: Table) -> list[object]:
-        return name["words"] if isinstance(name.get("words"), list) else []
-
-    def blank(table: Table) -> None:
-        for words in map(words_of, table["clusters"]):
-            for place in [place for place, word in enumerate(words) if is_gone(word)]:
-                words[place] = ""
-
-    if any(is_gone(word) for name in file.load().names for word in words_of(name)):
-        file.edit(blank)
+    lists = [name["words"] for name in table.get("clusters", ()) if isinstance(name.get("words"), list)]
+    for words, place in [(words, place) for words in lists for place, word in enumerate(words) if is_gone(word)]:
+        words[place] = ""

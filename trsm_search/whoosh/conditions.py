@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from whoosh import fields, query
 
 from trsm_search.errors import OptionError
+from trsm_search.search.conditions import Condition, read_conditions
 from trsm_search.sources.values import written_date
 from trsm_search.whoosh.column_fields import (
     LABEL_FIELDS,
@@ -19,31 +20,9 @@ from trsm_search.whoosh.column_fields import (
     whole_value,
 )
 
-_CONDITION = re.compile(r"\s*([^=<>!]*[^=<>!\s])\s*(!=|<=|>=|=|<|>)\s*(.*?)\s*", re.S)
-
-
-class Condition(NamedTuple):
-    field: str
-    comparison: str
-    values: list[Any]  # for "=", any one of them is enough
-
 
 def conditions_of(schema: Any, given: Mapping[str, Any] | str | Iterable[str]) -> list[Condition]:
-    """The values of a mapping are only ever compared, so that a user's text cannot become syntax."""
-    if isinstance(given, Mapping):
-        listed = {name: list(v) if isinstance(v, list | tuple | set | frozenset) else [v] for name, v in given.items()}
-        return [Condition(checked_field(schema, name, "A filter's column"), "=", listed[name]) for name in listed]
-    conditions, choices = list[Condition](), dict[str, list[Any]]()
-    for text in [given] if isinstance(given, str) else given:
-        found = _CONDITION.fullmatch(text) if isinstance(text, str) else None
-        if not found or not found[3]:
-            raise OptionError("A filter", "a column, one of = != < <= > >=, and a value, as in price<50", text)
-        name = checked_field(schema, found[1], "A filter's column")
-        if found[2] == "=":
-            choices.setdefault(name, []).append(found[3])
-        else:
-            conditions.append(Condition(name, found[2], [found[3]]))
-    return [*(Condition(name, "=", values) for name, values in choices.items()), *conditions]
+    return read_conditions(given, lambda name: checked_field(schema, name, "A filter's column"))
 
 
 def filter_query(schema: Any, conditions: list[Condition]) -> Any:

@@ -1,26 +1,16 @@
 """Which fields to model. Applications keep owners, states and checksums in TEXT fields too, and those are not prose."""
 
-import re
 from itertools import islice
 from math import sqrt
 from typing import Any, NamedTuple
 
 from whoosh import analysis, fields
 
+from trsm_search.corpus.field_names import CLUSTER_FIELDS, is_named_for_access
 from trsm_search.errors import OptionError, TrsmError
 from trsm_search.model.settings import Settings
 from trsm_search.whoosh.internals import declared_fields
 
-# A name can keep a field out, which is always safe, but it is never evidence of prose.
-ACCESS_NAMES = frozenset(
-    """
-    access acl acls allowed audience author authors bcc category categories cc checksum creator editors email group
-    groups hash id ids members org owner owners path perm permission permissions perms reader readers recipient
-    recipients role roles scope state status tag tags team teams tenant type url user username users viewer viewers
-    visibility
-    """.split()  # noqa: SIM905
-)
-CLUSTER_FIELDS = ("cluster", "cluster_top", "cluster_path")
 # An attribute of the fields that we have written into an index. It is pickled with the schema, in the same commit.
 WRITTEN_MARK = "trsm_cluster_field"
 SAMPLED_TERMS, SAMPLED_DOCUMENTS = 200, 30
@@ -58,7 +48,7 @@ def _running_text_field(reader: Any, modelled: list[str]) -> str | None:
     """
     schema = reader.schema
     rivals = {name for name, field in schema.items() if isinstance(field, fields.TEXT | fields.NGRAM)}
-    rivals = {name for name in rivals.union(modelled) if not _is_named_for_access(name)}
+    rivals = {name for name in rivals.union(modelled) if not is_named_for_access(name)}
     filled = rivals.intersection(reader.indexed_field_names()) or rivals
     if len(filled) == 1 and filled.issubset(modelled):
         return filled.pop()
@@ -93,7 +83,7 @@ def check_prefix(schema: Any, prefix: str) -> None:
 def _candidates(schema: Any, names: list[str]) -> list[str]:
     names = [name for name in names if name in schema and _is_text(schema[name]) and schema[name].scorable]
     names = [name for name in names if not isinstance(schema[name], fields.KEYWORD)]
-    return [name for name in names if not _is_named_for_access(name)]
+    return [name for name in names if not is_named_for_access(name)]
 
 
 def _is_text(field: Any) -> bool:
@@ -137,8 +127,3 @@ def _function_share(reader: Any, name: str) -> float:
     texts = (str(stored.get(name, "")) for stored in islice(reader.all_stored_fields(), SAMPLED_DOCUMENTS))
     words = [word for text in texts for word in text[:10_000].lower().split()]
     return sum(word in analysis.STOP_WORDS for word in words) / max(len(words), 1)
-
-
-def _is_named_for_access(name: str) -> bool:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)] or [name]
-    return words[-1] in ACCESS_NAMES
