@@ -96,10 +96,13 @@ class WriteError(TrsmError, OSError):
 
 
 class UnknownClusterError(TrsmError, KeyError):
-    """No cluster of the current model has this id."""
+    """No cluster has this id, and none has taken over its documents."""
 
     def __init__(self, cluster_id: object) -> None:
-        super().__init__(f"No cluster has the id {cluster_id!r}; ids change when the model is relearned.")
+        super().__init__(
+            f"No cluster has the id {cluster_id!r}: it is mistyped, its documents have all gone, "
+            "or the clusters have been learned afresh."
+        )
         self.cluster_id = cluster_id
 
     def __str__(self) -> str:

@@ -235,11 +235,15 @@ def test_curation_survives_a_rebuild_without_a_config_file(site):
     assert list(site.index().clusters.names.values()) == ["First"]
 
 
-def test_a_model_that_was_asked_for_is_not_relearned_unasked(site):
-    root = trsm_search.augment(site.index()).clusters.root.id
+def test_cluster_ids_last_through_relearning_and_a_rebuild(site):
+    tops = {cluster.id for cluster in trsm_search.augment(site.index()).clusters.root.children}
     site.Note.objects.bulk_create(site.Note(title="zeppelin", body=f"hangar n{n}") for n in range(90))
     command("update_index")
-    assert (site.index().clusters.root.id, site.index().status.state) == (root, "drifted")
+    assert site.index().info()["learned_from"] == 270
+    assert tops < {cluster.id for cluster in site.index().clusters}
+    before = sorted((result.id, result.cluster) for result in site.ours().all())
+    command("rebuild_index", interactive=False, batchsize=20)
+    assert sorted((result.id, result.cluster) for result in site.ours().all()) == before
 
 
 def test_search_options(site):

@@ -31,6 +31,13 @@ def test_format_1_opens_searches_and_updates(tmp_path):
     assert tools.state(ix)[1].items() > before.items()
 
 
+def test_the_cluster_ids_of_format_1_last(tmp_path):
+    ix = trsm_search.open_dir(shutil.copytree(make_format_1.DIRECTORY, tmp_path / "index"), strict=True)
+    before, names = tools.state(ix)[1], ix.clusters.names
+    support.add(ix, support.documents(2, seed=1))
+    assert tools.state(trsm_search.augment(ix))[1].items() > before.items() and ix.clusters.names == names
+
+
 def test_bundles_are_npy_files_without_pickles(directory):
     bundles = list(directory.glob("trsm.*.npy"))
     assert len(bundles) == 2

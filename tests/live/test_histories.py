@@ -16,8 +16,8 @@ class History:
     def __init__(self, seed, directory):
         self.rng, self.directory = random.Random(seed), directory
         self.plain = support.whoosh_index(directory, support.documents(self.rng.choice([0, 1, 60, 90]), seed))
-        self.ix = trsm_search.augment(self.plain, fields=["title", "body"])
-        self.clusters = {}  # by content
+        self.ix = trsm_search.augment(self.plain, fields=["title", "body"], relearn=seed < 4)
+        self.clusters, self.tag = {}, None  # by content, under the model that has this tag
         self.old_searchers = []
         self.made = 0
 
@@ -78,7 +78,9 @@ class History:
         searcher = self.ix.searcher()
         assert not searcher.view.problem
         tools.assert_right(searcher)
-        model = self.ix.shared.store.load().model.base
+        tag, model = self.ix.shared.store.load().model[:2]
+        if tag != self.tag:
+            self.clusters, self.tag = {}, tag
         if model.fingerprints.copies.sum() < model.rows:
             self.clusters.clear()  # a document whose neighbours have been erased may be placed anew
         hits = searcher.search(query.Every(), limit=None, groupedby="cluster_top")

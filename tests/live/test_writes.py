@@ -34,7 +34,7 @@ def test_a_process_catches_up_once_and_update_reuses_that_work(ix, directory, re
         support.add(ix.whoosh_index, support.documents(count, seed=count))
         for _ in range(3):
             tools.state(trsm_search.open_dir(directory))
-    ix.whoosh_index.delete_by_term("owner", "bob")
+    ix.whoosh_index.delete_by_term("topic", "car")
     before = tools.state(ix)
     ix.update()
     assert (reads, tools.state(ix), ix.info()["unstored"]) == ([7, 3], before, 0)
@@ -121,11 +121,11 @@ def test_a_seeded_random_repeats_segment_ids_but_not_our_postings(tmp_path, on_d
 def test_drift_is_measured_and_reported_once(ix, warnings):
     support.add(ix, support.documents(60, seed=1))
     assert (ix.info()["drift"], ix.status) == (pytest.approx(60 / 300), "ready")
-    support.add(ix, support.documents(100, seed=2))
+    support.add(ix.whoosh_index, support.documents(100, seed=2))
     for _ in range(3):
         assert tools.state(trsm_search.attach(ix))[0] == "drifted"
-    assert ["40%" in message and "augment" in message for message in warnings()] == [True]
-    assert trsm_search.augment(ix).info()["drift"] == 0
+    assert ["40%" in message and "update" in message for message in warnings()] == [True]
+    assert ix.update() and ix.info()["drift"] == 0 and not ix.update()
     ix.delete_by_term("topic", "car")
     assert ix.info()["drift"] == pytest.approx(1 / 6, abs=0.01)
 
@@ -135,13 +135,6 @@ def test_indexing_the_same_documents_again_is_no_drift(ix):
         for doc in support.documents():
             writer.update_document(**doc)
     assert ix.info()["drift"] == 0
-
-
-@pytest.mark.parametrize("count", [0, 2])
-def test_an_index_augmented_while_tiny_does_not_stay_so_unnoticed(count, warnings):
-    ix = trsm_search.augment(support.whoosh_index(docs=support.documents(count)))
-    support.add(ix, support.documents(20, seed=1))
-    assert (tools.state(ix)[0], len(warnings())) == ("drifted", 1)
 
 
 def test_words_of_deleted_documents_stop_being_shown(ix):
@@ -178,17 +171,6 @@ def test_settings_and_curation_come_back_in_a_rebuilt_directory(directory, tmp_p
     assert (info["status"], info["fields"], info["theta"], info["learned_from"]) == ("ready", ["body"], 3, 240)
     with ix.searcher() as searcher:
         assert searcher.search_text("jalopy")[0]["auto_cluster"]
-
-
-def test_one_saved_document_never_waits_for_a_large_index_to_be_learned(ix, directory, tmp_path, monkeypatch):
-    monkeypatch.setattr(follower, "SMALL_INDEX", 100)
-    ix = trsm_search.augment(ix, config=tmp_path / "trsm.toml")
-    shutil.rmtree(directory)
-    support.whoosh_index(directory)
-    support.add(ix, support.documents(1, seed=1))
-    assert ix.status.state == "not augmented"
-    support.add(ix, support.documents(60, seed=2))
-    assert ix.status == "ready"
 
 
 def test_a_removed_field_leaves_plain_whoosh_and_an_added_one_changes_nothing(ix):

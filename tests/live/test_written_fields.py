@@ -87,16 +87,34 @@ def test_plain_whoosh_queries_sorts_and_facets_by_them(ix, directory):
         plain.optimize()
 
 
+@pytest.mark.parametrize("merged", [False, True])
+def test_the_status_says_when_the_fields_have_gone_stale(ix, merged):
+    ix.delete_by_term("id", "car-0-2")
+    ix.write_cluster_fields()
+    ix.delete_by_term("id", "car-0-8")
+    assert ix.status == "ready"
+    ix.optimize()
+    assert ix.status == "ready"
+    support.add(ix, support.documents(1, seed=1), optimize=merged)
+    ix.delete_by_term("topic", "music")
+    assert (ix.status.state, ix.status.has_model, "added" in ix.status) == ("stale fields", True, True)
+    ix.write_cluster_fields()
+    assert "relearned" in trsm_search.augment(ix).status and "write-fields" in ix.status.remedy
+    ix.write_cluster_fields()
+    assert trsm_search.augment(ix).status == "ready"
+
+
 def test_our_readers_see_past_fields_that_have_gone_stale(ix):
     ix.write_cluster_fields()
     support.add(ix, support.documents(20, seed=1))
     with ix.whoosh_index.searcher() as plain:
         assert "cluster" not in plain.document(id="car-1-2")
         stale = plain.document(id="car-0-2")["cluster"]
-    with trsm_search.augment(ix).searcher() as searcher:
+    with trsm_search.augment(ix, fresh=True).searcher() as searcher:
         fresh = tools.clusters(searcher)
         assert searcher.document(id="car-0-2")["cluster"] == fresh["car-0-2"] != stale
-        assert not searcher.search(query.Term("cluster", stale))
+        with pytest.raises(trsm_search.UnknownClusterError):
+            searcher.search(query.Term("cluster", stale))
     ix.write_cluster_fields()
     with ix.whoosh_index.searcher() as plain:
         assert tools.clusters(plain) == fresh

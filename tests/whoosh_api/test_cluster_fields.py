@@ -64,7 +64,6 @@ def test_the_applications_parser_reads_a_cluster_with_the_plugin(ix):
         assert len(s.search(parser.parse(f"NOT cluster_top:{cluster.id}"))) == s.doc_count() - cluster.size
         results = s.search(parser.parse(f"(report OR study) cluster_path:{cluster.id}^2"), limit=500)
         assert {hit["cluster_top"] for hit in results} == {cluster.id}
-        assert len(s.search(parser.parse("cluster:stale7"))) == 0
     assert parser.parse("subcluster:x") == qparser.QueryParser("body", ix.schema).parse("subcluster:x")
 
 

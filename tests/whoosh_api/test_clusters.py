@@ -120,6 +120,8 @@ def test_a_name_follows_its_cluster_through_relearning(ix):
     ix.clusters.rename(old.id, "Music")
     support.add(ix, support.documents(120, seed=2))
     ix = trsm_search.augment(ix)
+    assert ix.clusters.names == {old.id: "Music"} and about(ix, "music") == old
+    ix = trsm_search.augment(ix, fresh=True)
     assert old.id not in ix.clusters and ix.clusters.names == {about(ix, "music").id: "Music"}
 
 

@@ -25,9 +25,7 @@ def learn_if_due(built: Indexed, learning: dict[str, Any], config: Path | None, 
     chosen_before = state != "not augmented" or (config and "fields" in (UserConfigFile(config).load().settings or ()))
     # Unless the owner has chosen other fields, the first tags must join the model, or no plain word would find them.
     lacks_tags = built.gained_tags and not built.created and not config and ix.info().get("fields") == list(TEXT_FIELDS)
-    if state in ("ready", "behind") and not learning and not config and not lacks_tags:
-        ix.update(progress=progress)
-        if ix.status.state == "ready":
-            return None
+    if not built.created and ix.status.has_model and not learning and not config and not lacks_tags:
+        return ix if ix.update(progress=progress) else None
     fields = [*TEXT_FIELDS, TAGS] if TAGS in ix.schema else TEXT_FIELDS
     return augment(ix, fields=None if chosen_before and not lacks_tags else fields, progress=progress, **learning)

@@ -15,7 +15,7 @@ from trsm_search.clusters.names import Name, name_of, named_nodes, new_name, orp
 from trsm_search.clusters.placing import place
 from trsm_search.corpus.records import NO_ROW, key_of
 from trsm_search.corpus.vocabulary import UNKNOWN
-from trsm_search.errors import OptionError
+from trsm_search.errors import OptionError, UnknownClusterError
 from trsm_search.numerics.arrays import Array, csr
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Home(Protocol):
 
 @dataclass(frozen=True)
 class Cluster:
-    """One cluster. It holds no file open, and lasts until the model is relearned."""
+    """One cluster. It holds no file open, and follows its id through relearning."""
 
     id: str
     size: int = field(compare=False)  # its live documents when it was fetched
@@ -102,12 +102,13 @@ class Clusters:
         self._home = home
 
     def __getitem__(self, cluster_id: str) -> Cluster:
-        with self._home.tree() as tree:
-            return _clusters(self._home, tree, [tree.node(cluster_id)])[0]
+        return self.successors(cluster_id)[0]
 
     def __contains__(self, cluster_id: str) -> bool:
-        with self._home.tree() as tree:
-            return tree.membership.node_of(cluster_id) is not None
+        try:
+            return bool(self.successors(cluster_id))
+        except UnknownClusterError:
+            return False
 
     def __iter__(self) -> Iterator[Cluster]:
         return (cluster for _, cluster in self.walk())
@@ -135,10 +136,18 @@ class Clusters:
         with self._home.tree() as tree:
             return _clusters(self._home, tree, tree.tree.cut(k))
 
-    def query(self, cluster_id: "str | Cluster") -> Any:
-        """A Whoosh query for a cluster's documents."""
+    def successors(self, cluster_id: "str | Cluster") -> list[Cluster]:
+        """The clusters that an id stands for: the one that has it or, if it is retired, those that took its documents.
+
+        The one that took most comes first, and is what `clusters[cluster_id]` gives.
+        """
         with self._home.tree() as tree:
-            return self._home.cluster_query(tree.membership.id_of(_node(tree, cluster_id)))
+            return _clusters(self._home, tree, tree.membership.nodes_of(_id(cluster_id)))
+
+    def query(self, cluster_id: "str | Cluster") -> Any:
+        """A Whoosh query for a cluster's documents. It can be stored, since it holds only the id."""
+        self.successors(cluster_id)
+        return self._home.cluster_query(_id(cluster_id))
 
     def of(self, docnum: int) -> Cluster:
         """The leaf that holds a document."""
@@ -241,8 +250,12 @@ def _clusters(home: Home, tree: DescribedTree, nodes: Iterable[int]) -> list[Clu
     return [Cluster(tree.membership.id_of(node), size(node), range(start[node], stop[node]), home) for node in nodes]
 
 
+def _id(cluster: str | Cluster) -> str:
+    return cluster.id if isinstance(cluster, Cluster) else cluster
+
+
 def _node(tree: DescribedTree, cluster: str | Cluster) -> int:
-    return tree.node(cluster.id if isinstance(cluster, Cluster) else cluster)
+    return tree.node(_id(cluster))
 
 
 def _checked_depth(depth: int | None) -> int | None:

@@ -11,7 +11,6 @@ from trsm_search.clusters.membership import Membership
 from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.excerpts import title_of
 from trsm_search.corpus.spelling import spellings_for
-from trsm_search.errors import UnknownClusterError
 from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import lazy
 from trsm_search.thesaurus.tolerance import Tolerance
@@ -49,10 +48,8 @@ class DescribedTree:
         self.tree, self.snapshot, self.base = membership.tree, corpus.snapshot, corpus.collection.base
 
     def node(self, cluster_id: str) -> int:
-        node = self.membership.node_of(cluster_id)
-        if node is None:
-            raise UnknownClusterError(cluster_id)
-        return node
+        """The node that has an id, or else the chief of its successors."""
+        return self.membership.nodes_of(cluster_id)[0]
 
     def children(self, node: int) -> list[int]:
         return list(filter(self.membership.size, self.tree.children(node).tolist()))

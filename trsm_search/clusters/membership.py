@@ -1,11 +1,14 @@
-"""Which clusters each document is in. A cluster's id is the model's tag and the number of its node."""
+"""Which clusters each document is in, and which cluster an id stands for."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from trsm_search.clusters.lineage import RETIRED, Lineage, inherited_ids
 from trsm_search.clusters.tree import Tree
 from trsm_search.corpus.snapshot import Snapshot
+from trsm_search.corpus.vocabulary import UNKNOWN
+from trsm_search.errors import UnknownClusterError
 from trsm_search.numerics.arrays import Array, starts_of
 from trsm_search.numerics.cache import lazy
 
@@ -20,27 +23,38 @@ class Level(NamedTuple):
 class Membership:
     """Shared by all threads. Without a model the tag is empty, and every document is in one leaf that has no id."""
 
-    def __init__(self, tree: Tree, tag: str, snapshot: Snapshot) -> None:
+    def __init__(self, tree: Tree, tag: str, lineage: Lineage, snapshot: Snapshot) -> None:
         self.tree, self.tag, self.snapshot, self.anchors = tree, tag, snapshot, snapshot.collection.anchors
-        self._levels: dict[int, Level] = {}
+        self._lineage, self._levels = lineage, dict[int, Level]()
 
     def id_of(self, node: int) -> str:
-        return f"{self.tag}{node}"
+        return self._inherited.get(node) or f"{self.tag}{node}"
 
     def node_of(self, cluster_id: str | bytes) -> int | None:
-        text = cluster_id.decode(errors="replace") if isinstance(cluster_id, bytes) else str(cluster_id)
+        """The node that has an id now. A retired id has none."""
+        text = _text(cluster_id)
+        if (place := self._lineage.ids.find(text.encode(errors="replace"))) != UNKNOWN:
+            return None if self._lineage.heirs[place] == RETIRED else int(self._lineage.heirs[place])
         number = text.removeprefix(self.tag)[:12]
         is_node = self.tag and number.isdecimal() and int(number) < len(self.tree.start)
         return int(number) if is_node and self.id_of(int(number)) == text else None
 
+    def nodes_of(self, cluster_id: str | bytes) -> list[int]:
+        """The node that has an id, or else its successors, the one that took most of its documents first."""
+        if (node := self.node_of(cluster_id)) is not None:
+            return [node]
+        if (place := self._lineage.ids.find(_text(cluster_id).encode(errors="replace"))) == UNKNOWN:
+            raise UnknownClusterError(_text(cluster_id))
+        nodes, taken = self._lineage.successors.at(place)
+        return nodes[np.argsort(-taken, kind="stable")].tolist()
+
     def docnums_in(self, cluster_id: str | bytes) -> Array:
-        """The live documents under an id; none if it is unknown."""
-        node = self.node_of(cluster_id)
-        if node is None:
-            return np.zeros(0, np.int32)
-        start, stop, first = self.tree.start[node], self.tree.stop[node], self.snapshot.base_rows
-        newer = np.flatnonzero((self.anchors[first:] >= start) & (self.anchors[first:] < stop) | (node == 0)) + first
-        docnums = self.snapshot.docnums[np.concatenate([np.arange(start, stop), newer])]
+        """The live documents that an id stands for. Without a model there are none."""
+        parts, first = [np.zeros(0, np.int64)], self.snapshot.base_rows
+        for node in self.nodes_of(cluster_id) if self.tag else ():
+            start, stop, anchors = self.tree.start[node], self.tree.stop[node], self.anchors[first:]
+            parts += np.arange(start, stop), np.flatnonzero((anchors >= start) & (anchors < stop) | (node == 0)) + first
+        docnums = self.snapshot.docnums[np.concatenate(parts)]
         return docnums[docnums >= 0]
 
     def leaves_of(self, docnums: Any) -> Any:
@@ -82,16 +96,18 @@ class Membership:
     @lazy
     def paths(self) -> list[list[str]]:
         """By leaf: the cluster ids from the top level down to it. A model of no documents has just its root."""
-        tree = self.tree
-        paths: list[list[str]] = [[] for _ in tree.leaves]
-        nodes = tree.browsable[1:] if len(tree.leaves) > 1 else tree.browsable
-        bounds = tree.start[tree.leaves].searchsorted([tree.start[nodes], tree.stop[nodes]])
-        for node, first, last in zip(nodes.tolist(), *bounds.tolist(), strict=True):
-            for path in paths[first:last]:
-                path.append(self.id_of(node))
+        paths = [list(map(self.id_of, path)) for path in self.tree.paths()]
         return paths or [[self.id_of(0)] if self.tag else []]
+
+    @lazy
+    def _inherited(self) -> dict[int, str]:
+        return inherited_ids(self._lineage)
 
     @lazy
     def _live_before(self) -> Array:
         """By base row: how many live documents are anchored to earlier rows."""
         return starts_of(np.bincount(self.anchors[self.snapshot.live], minlength=self.snapshot.base_rows))
+
+
+def _text(cluster_id: str | bytes) -> str:
+    return cluster_id.decode(errors="replace") if isinstance(cluster_id, bytes) else str(cluster_id)

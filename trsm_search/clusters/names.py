@@ -1,4 +1,4 @@
-"""Names that users give to clusters. A name is kept with its cluster's words, by which it is found after relearning."""
+"""Names that users give to clusters. A name goes with its cluster's id or, once that is retired, with its words."""
 
 from typing import Any
 
@@ -7,17 +7,17 @@ import numpy as np
 from trsm_search.checks import is_share
 from trsm_search.clusters import description
 from trsm_search.clusters.described import DescribedTree
+from trsm_search.clusters.lineage import lasting_nodes
 from trsm_search.corpus.spelling import entry_for
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array
 
 REMEMBERED_WORDS = 30
 LEAST_COSINE = 0.5  # the cosine of two clusters' heaviest words, for one to inherit the other's name
-CUT_NODES = 400  # besides the browsable nodes, a name can move to a cluster of any cut up to half this
 SHORTLIST = 6
-UNBROWSABLE = 0.85  # such a cluster is seen only in a cut, so it has to fit clearly better
+UNBROWSABLE = 0.85  # a cluster that is seen only in a cut has to fit clearly better
 
-Name = dict[str, Any]  # as the config keeps it: a name, an id, and words with their weights
+Name = dict[str, Any]  # as the config keeps it: a name, an id, words with their weights, and perhaps `cut`
 
 
 def named_nodes(tree: DescribedTree) -> dict[int, Name]:
@@ -50,7 +50,7 @@ def new_name(tree: DescribedTree, node: int, name: str) -> Name:
         "id": tree.membership.id_of(node),
         "words": [word for word, _ in words],
         "weights": [round(weight, 4) for _, weight in words],
-    }
+    } | ({} if node == 0 or node in tree.tree.browsable else {"cut": True})
 
 
 def _claims(tree: DescribedTree, entry: Name) -> list[tuple[float, int]]:
@@ -62,7 +62,8 @@ def _claims(tree: DescribedTree, entry: Name) -> list[tuple[float, int]]:
     if not len(words):
         return []
     browsable = tree.tree.browsable
-    nodes = np.union1d(browsable, np.arange(min(CUT_NODES, len(tree.tree.start))))
+    # A name that was given while browsing must not move to a cluster that only a cut shows.
+    nodes = lasting_nodes(tree.tree) if entry.get("cut") else np.sort(browsable)
     means = np.array([_mean_weights(tree, word, nodes) for word in words.tolist()])
     # Dice, unlike the cosine, tells a cluster from its parent, which has the same words more thinly.
     fits = 2 * (weights[:, None] * means).sum(axis=0) / (length**2 + (means**2).sum(axis=0))

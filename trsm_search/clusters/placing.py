@@ -13,13 +13,17 @@ from trsm_search.numerics.arrays import Array, Lists, Matrix
 
 def place(base: Base, tree: Tree, weights: Matrix) -> tuple[Lists, Array]:
     """Each document's nearest base rows, and the one among them whose clusters it joins."""
-    counts = word_counts(weights, base.field_weights)
+    neighbours = nearest(base, word_counts(weights, base.field_weights))
+    return neighbours, _anchors(tree, neighbours) if base.rows else np.zeros(neighbours.size, np.int32)
+
+
+def nearest(base: Base, counts: Matrix) -> Lists:
+    """The nearest base rows of some documents, given by their words' counts, with the cosines, nearest first."""
     if not counts.shape[0] or not base.rows:
-        return Lists.empty(counts.shape[0]), np.zeros(counts.shape[0], np.int32)
+        return Lists.empty(counts.shape[0])
     # Only the base's words count, so that a document is placed alike in any segment.
     impacts = weighting.saturate(counts, base.average_length)[:, : base.vocabulary.size]
-    neighbours = nearest_base_rows(base.block, base.idf, heaviest_first(impacts, base.idf), NEIGHBOURS)
-    return neighbours, _anchors(tree, neighbours)
+    return nearest_base_rows(base.block, base.idf, heaviest_first(impacts, base.idf), NEIGHBOURS)
 
 
 def _anchors(tree: Tree, neighbours: Lists) -> Array:

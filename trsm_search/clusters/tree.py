@@ -37,6 +37,16 @@ class Tree(NamedTuple):
         """By row: the number of its leaf, counting the leaves in row order."""
         return np.repeat(np.arange(len(self.leaves), dtype=np.int32), (self.stop - self.start)[self.leaves])
 
+    def paths(self) -> list[list[int]]:
+        """By leaf: the browsable nodes from the top level down to it."""
+        paths: list[list[int]] = [[] for _ in self.leaves]
+        nodes = self.browsable[1:] if len(self.leaves) > 1 else self.browsable
+        bounds = self.start[self.leaves].searchsorted([self.start[nodes], self.stop[nodes]])
+        for node, first, last in zip(nodes.tolist(), *bounds.tolist(), strict=True):
+            for path in paths[first:last]:
+                path.append(node)
+        return paths
+
     def holding(self, rows: Array, nodes: Array) -> Array:
         """For each row, the one that holds it among `nodes`, which share out the rows in order."""
         return nodes[self.start[nodes].searchsorted(rows, "right") - 1] if len(nodes) else rows * 0

@@ -9,7 +9,9 @@ from whoosh import qparser, query, searching
 from whoosh.highlight import ContextFragmenter
 
 from trsm_search.errors import MissingExtraError, OptionError, StoredFileError
+from trsm_search.model.model import Model
 from trsm_search.model.settings import Settings
+from trsm_search.progress import silent
 from trsm_search.search.options import Options
 from trsm_search.whoosh.cluster_fields import LEAF, TOP, SchemaWithClusters
 from trsm_search.whoosh.index import Index
@@ -29,7 +31,7 @@ except ModuleNotFoundError as error:
     raise MissingExtraError("The django-haystack engine", "haystack") from error
 
 SEARCH_OPTIONS = ("expand", "cluster_share", "related")
-LEARNING_OPTIONS = ("theta", "preset", "prefix", "learn_from")
+LEARNING_OPTIONS = ("theta", "preset", "prefix", "learn_from", "relearn")
 OPTIONS = (*SEARCH_OPTIONS, *LEARNING_OPTIONS, "config", "strict")
 
 
@@ -63,6 +65,7 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         super().__init__(connection_alias, **connection_options)
         self.options = _checked(connection_options, connection_alias)
         self._awaited = 0  # objects still to come before an index that was empty is full
+        self._last_model: Model | None = None  # from before the index was cleared, for its clusters and their ids
 
     def setup(self) -> None:
         super().setup()
@@ -87,6 +90,8 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         with suppress(StoredFileError):
             curation = dict(self.ready_index().shared.configs.own.table())
         curation.pop("settings", None)
+        with suppress(StoredFileError):
+            self._last_model = self.ready_index().shared.store.load().model
         super().delete_index()
         if curation and "config" not in self.options:
             with self.index.follower.locked():
@@ -107,8 +112,13 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         is_last = 0 < self._awaited <= len(iterable)
         self._awaited = max(0, self._awaited - len(iterable))
         if is_batch or is_last:
-            with self.index.follower.never_failing(), self.index.follower.locked():
-                self.index.follower.update(drift_limit=0.0 if is_last else None)
+            follower = self.index.follower
+            with follower.never_failing(), follower.locked():
+                if is_last:  # the models of the first batches saw too little to be worth continuing
+                    follower.learn(self.index.unasked, None, silent, provisional=True, start=self._last_model)
+                    self._last_model = None
+                else:
+                    follower.update()
 
     first_hit = 0
 
@@ -153,9 +163,9 @@ class TrsmSearchBackend(whoosh_backend.WhooshSearchBackend):
         raw_page = _from(raw_page, self.first_hit)
         results, field = raw_page.results, self.content_field_name
         hits = {(hit[DJANGO_CT], hit[DJANGO_ID]): hit for hit in raw_page}
-        prefix, state = results.searcher.cluster_prefix, results.searcher.status.state
+        prefix, status = results.searcher.cluster_prefix, results.searcher.status
         # Placing every document of an index that is behind is too much for one request.
-        names = [prefix + LEAF, prefix + TOP] if state in ("ready", "drifted") else []
+        names = [prefix + LEAF, prefix + TOP] if status.has_model and status.state != "behind" else []
         if highlight:
             results.fragmenter, results.formatter = ContextFragmenter(), whoosh_backend.WhooshHtmlFormatter("em")
 

@@ -34,7 +34,7 @@ class Generation:
 
     def __init__(self, model: Model, settings: Settings, snapshot: Snapshot) -> None:
         self.model, self.settings, self.snapshot = model, settings, snapshot
-        self.membership = Membership(model.tree, model.tag, snapshot)
+        self.membership = Membership(model.tree, model.tag, model.lineage, snapshot)
         self.curated = Cache[tuple[Tolerance, Descriptions]](KEPT_CONFIGS)
 
     @lazy

@@ -24,7 +24,7 @@ class Fitter:
         ids[new] = base.vocabulary.size + np.arange(len(new))
         self.model, self.lengths, self.text = model, matrix.lengths, matrix.text
         self.weights = renumbered(matrix.weights, ids, base.vocabulary.size + len(new), matrix.field_count)
-        self.twins = _twins(base, fingerprints(self.weights, matrix.lengths, self.text and self.text.hashes()))
+        self.twins = twins_of(base, fingerprints(self.weights, matrix.lengths, self.text and self.text.hashes()))
         self.frequencies = np.bincount(self.weights.indices, minlength=self.weights.shape[1])
         self.new_terms = [matrix.words[word] for word in new]
         self._last: Record | None = None
@@ -92,7 +92,7 @@ def claim(record: Record, live: Array, learnable: Array, taken: Array) -> bool:
     return True
 
 
-def _twins(base: Base, hashes: Array) -> Array:
+def twins_of(base: Base, hashes: Array) -> Array:
     """For each hash, its place among the model's fingerprints, or NO_ROW."""
     known = base.fingerprints.hashes
     if not len(known):

@@ -1,15 +1,15 @@
 """Learning the whole model from a source."""
 
-import zlib
 from collections.abc import Callable
 from itertools import count
 
 import numpy as np
 
+from trsm_search.clusters.continuing import continued
 from trsm_search.corpus import weighting
 from trsm_search.corpus.links import read_links
 from trsm_search.corpus.positions import positions_of
-from trsm_search.corpus.records import Base, Fingerprints, Record
+from trsm_search.corpus.records import NO_ROW, Base, Fingerprints, Record
 from trsm_search.corpus.source import Source
 from trsm_search.corpus.terms import Counts, TermMatrix, block_of, fingerprints, postings_of, stacked, word_counts
 from trsm_search.corpus.text import HEADING
@@ -18,7 +18,8 @@ from trsm_search.model.fitting import Fitter, learnable_documents
 from trsm_search.model.model import Model
 from trsm_search.model.presets import preset_of
 from trsm_search.model.settings import Settings
-from trsm_search.numerics.arrays import Array, Lists, frozen
+from trsm_search.model.succeeding import identity, is_unchanged, origins_in
+from trsm_search.numerics.arrays import Lists, frozen
 from trsm_search.progress import Progress, silent
 from trsm_search.thesaurus.given import Edge, given_classes
 from trsm_search.thesaurus.relation import Relation
@@ -32,10 +33,13 @@ def learn(
     settings: Settings,
     given: Callable[[list[bytes]], list[Edge]] | None = None,
     progress: Progress = silent,
+    *,
+    previous: Model | None = None,
 ) -> tuple[Model, dict[str, Record]]:
     """The model of a source's documents, and the record of each segment by its identity.
 
     `given` takes the documents' terms, and returns the edges of a relation to use in place of a learned one.
+    The clusters of a `previous` model are kept, with their ids, as far as the documents allow.
     """
     segments, learnable = source.segments, learnable_documents(source, settings)
     chosen = [np.flatnonzero(segment.live() & allowed) for segment, allowed in zip(segments, learnable, strict=True)]
@@ -51,7 +55,8 @@ def learn(
     parts = [source.term_matrix(number, fields, True, advance) for number in range(len(segments))]
     matrix = stacked([part.take(docnums) for part, docnums in zip(parts, chosen, strict=True)], len(fields))
     progress("Reading the index", read, read)
-    model = learn_model(matrix, fields, settings, given and given_classes(given(matrix.words), matrix.words), progress)
+    classes = given and given_classes(given(matrix.words), matrix.words)
+    model = learn_model(matrix, fields, settings, classes, progress, previous)
     del matrix
 
     records, taken = {}, np.zeros(model.base.rows, bool)
@@ -67,7 +72,12 @@ def learn(
 
 
 def learn_model(
-    matrix: TermMatrix, fields: list[str], settings: Settings, given: Lists | None, progress: Progress
+    matrix: TermMatrix,
+    fields: list[str],
+    settings: Settings,
+    given: Lists | None,
+    progress: Progress,
+    previous: Model | None = None,
 ) -> Model:
     preset, steps = preset_of(settings), count()
 
@@ -91,6 +101,18 @@ def learn_model(
     del text
     advance()
     order, tree, neighbours = preset.tree(counts, relation.word_classes, advance)
+    origins = np.full(len(firsts), NO_ROW)
+    if previous:
+        documents = matrix._replace(text=None).take(firsts)
+        origins = origins_in(previous.base, documents, fields, None if text_hashes is None else text_hashes[firsts])
+        del documents
+    if (
+        previous and previous.preset == settings.preset == "default"
+    ):  # the paper's tree is as printed, whatever came before
+        if is_unchanged(previous.base, origins, copies):
+            order, tree = np.argsort(origins), previous.tree
+        else:
+            order, tree = continued(previous.tree, origins, order, tree, neighbours, copies)
     advance()
 
     by_row = np.repeat(order, copies[order])  # the distinct document of each row
@@ -118,9 +140,5 @@ def learn_model(
     del rows, impacts
     leaf_words = preset.leaf_words(base, relation.classes, tree)
     progress(STAGE, STEPS, STEPS)
-    return Model(_tag(hashes, first_rows, tree.start), base, relation.in_rows(first_rows), tree, leaf_words)
-
-
-def _tag(*arrays: Array) -> str:
-    checksum = zlib.crc32(b"".join(array.tobytes() for array in arrays))
-    return "".join("bcdfghjklmnpqrstvwxz"[checksum // 20**place % 20] for place in range(4))
+    tag, lineage = identity(previous, tree, origins, first_rows, hashes)
+    return Model(tag, base, relation.in_rows(first_rows), tree, leaf_words, lineage=lineage, preset=settings.preset)

@@ -22,6 +22,7 @@ class Settings:
     prefix: str = ""
     learn_from: str | None = None  # a query, as the adapter writes it
     given_thesaurus: bool = False
+    relearn: bool = True  # whether a model that has drifted is relearned unasked
     sigma: float = 0.1  # this and `similarity` are for the paper preset
     similarity: str = "cosine"
 
@@ -37,6 +38,8 @@ class Settings:
             raise OptionError("prefix", "letters, digits and underscores, starting with a letter", self.prefix)
         if not isinstance(self.learn_from, str | None):
             raise OptionError("learn_from", "a query", self.learn_from)
+        if not isinstance(self.relearn, bool):
+            raise OptionError("relearn", "True or False", self.relearn)
         if not is_share(self.sigma):
             raise OptionError("sigma", "a number from 0 to 1", self.sigma)
         if self.similarity not in SIMILARITIES:

@@ -48,6 +48,7 @@ def _sizes(model: Model, record: Record | None = None) -> dict[str, int]:
     phrases, substitutes, passages = model.relation[2:5]
     sizes |= {"phrases": phrases.size, "entries": words + phrases.size, "kinds": Kind.EDIT}
     sizes |= {"substitutes": len(substitutes.pairs), "grounds": len(substitutes.witnesses)}
+    sizes["ids"] = model.lineage.ids.size
     if passages:
         sizes |= {"passages": len(passages.rows), "passage entries": len(passages.ids)}
     if base.positions:

@@ -86,6 +86,10 @@ MODEL: Layout = {
     "tree.parent": Part("tree.parent", "<i4", "nodes", "nodes", least=-1),
     "tree.browsable": Part("tree.browsable", "<i4", limit="nodes"),
     "tree.leaves": Part("tree.leaves", "<i4", limit="nodes"),
+    "preset": Part("preset"),
+    **_vocabulary("lineage.ids", "lineage.ids", "ids"),
+    "lineage.heirs": Part("lineage.heirs", "<i4", "ids", "nodes", least=-1),
+    **_lists("lineage.successors", "lineage.successors", "ids", "nodes"),
     **_lists("leaves", "leaf_words", "", "words or leaves"),  # which of the two depends on the preset
 }
 

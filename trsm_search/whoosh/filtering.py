@@ -37,6 +37,8 @@ def visibility_of(translator: Translator, clause: AllOf, allowed: Any, masked: A
             if wanted and isinstance(given, query.compound.CompoundQuery) and not given.subqueries:
                 _warn_of_empty_filter()
             rows = translator.rows(given)
+            if not wanted:
+                translator.check_excludable(given)
         elif isinstance(given, searching.Results):
             rows = given.rows_in(snapshot) if hasattr(given, "rows_in") else None
             given = given.docs() if rows is None else None

@@ -1,33 +1,40 @@
 """Following Whoosh's commits: when to store new segments, when to erase, and when to learn.
 
-A model that was asked for is relearned only when asked, so that its cluster ids hold still. One that was learned
-unasked, because a rebuilt directory had settings waiting for it, may have seen only the first batch. It is provisional,
-and is relearned whenever it has drifted.
+A model is relearned whenever it has drifted, by `update` or after a commit. One small commit never waits long for that:
+it leaves the work to a thread.
 """
 
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from trsm_search.errors import NotAugmentedError, TrsmError
 from trsm_search.progress import Progress, silent
+from trsm_search.whoosh.health import DRIFT_LIMIT, drift, may_relearn
 from trsm_search.whoosh.internals import IndexBase, despite_commits
 from trsm_search.whoosh.locking import write_lock
 from trsm_search.whoosh.reader import open_reader
 from trsm_search.whoosh.segments import segment_id_of
 from trsm_search.whoosh.shared import Shared
-from trsm_search.whoosh.status import Status
-from trsm_search.whoosh.storing import store_model, store_segments
+from trsm_search.whoosh.storing import Start, store_model, store_segments
 from trsm_search.whoosh.view import View
 
 # Our writers leave this much to the searchers, which catch up on it faster than it could be stored.
 DEFERRED_DOCUMENTS, DEFERRED_SEGMENTS = 50, 20
 # A search reads at most this many documents that have not been stored. Past it, terms are read through Whoosh.
 CATCH_UP_DOCUMENTS = 20_000
-# Past this share of documents new to the model, or gone from it, relearning is due.
-DRIFT_LIMIT = 0.3
-# An index this small is learned in a fraction of a second, so any commit may do it. A larger one waits for a batch.
+# A commit waits for learning if the index is this small, since that takes a second or so.
 SMALL_INDEX = 1000
+# So does a batch of DEFERRED_DOCUMENTS or more, unless the index is over this many times as large.
+LARGEST_BATCH_RATIO = 200
+RETRY_SECONDS = 600  # after learning has failed in a thread, as on a full disk
+
+
+class _Due(NamedTuple):
+    changes: dict[str, Any]  # of the settings
+    provisional: bool
 
 
 class Follower:
@@ -66,37 +73,66 @@ class Follower:
         """Hold our own write lock, never Whoosh's. Yields whether it was had."""
         return write_lock(self.ix, self.shared.store.folder, wait)
 
-    def learn(self, changes: dict[str, Any], graph: Any, progress: Progress, *, provisional: bool = False) -> None:
-        """Learn the model afresh. The caller holds our lock."""
+    def learn(
+        self,
+        changes: dict[str, Any],
+        graph: Any,
+        progress: Progress,
+        *,
+        provisional: bool = False,
+        start: Start = "last",
+    ) -> None:
+        """Learn the model again. The caller holds our lock."""
         with self.reader() as reader:
-            store_model(reader, self.config, changes, graph, progress, provisional=provisional)
+            store_model(reader, self.config, changes, graph, progress, provisional=provisional, start=start)
         with self.reader() as reader:  # writers do not wait for our lock, so they have left their commits to us
             if not reader.view.problem and reader.view.unstored:
                 store_segments(reader.view, self.config)
 
-    def update(self, progress: Progress = silent, *, may_learn: bool = True, drift_limit: float | None = None) -> None:
-        """Store the new segments, and learn a provisional model if one is due. The caller holds our lock."""
-        with self.reader() as reader:
-            view, is_missing = reader.view, isinstance(reader.view.problem, NotAugmentedError)
-            is_open = is_missing if view.problem else view.usable.stored.manifest.provisional
-            changes = self._unasked_changes() if may_learn and is_open else None
-            if changes is None or not view.problem:
-                progress("Storing new documents", 0, None)
-                store_segments(view, self.config)
-                if changes is None or drift(view) <= (DRIFT_LIMIT if drift_limit is None else drift_limit):
-                    return
-        self.learn(changes, None, progress, provisional=True)
+    def update(self, progress: Progress = silent) -> bool:
+        """Store the new segments, and learn if that is due. Returns whether it was. The caller holds our lock."""
+        if due := self._store(progress):
+            self.learn(due.changes, None, progress, provisional=due.provisional)
+        return due is not None
 
     def after_commit(self, before: list[Any], added: int) -> None:
         """What our writers do once they have added some documents to the segments `before`."""
         with self.never_failing():
             after = self.ix.contents().segments
-            count, earlier = (sum(segment.doc_count() for segment in segments) for segments in (after, before))
-            may_learn = count <= SMALL_INDEX or count - earlier >= DEFERRED_DOCUMENTS
-            if self._is_due(after, count if may_learn else 0) or self._may_have_dropped(before, added, after):
+            count = sum(segment.doc_count() for segment in after)
+            if self._has_work(after, count) or self._may_have_dropped(before, added, after):
                 with self.locked(wait=False) as had:
-                    if had:
-                        self.update(may_learn=may_learn)
+                    due = self._store(silent) if had else None
+                    is_batch = added >= max(DEFERRED_DOCUMENTS, count / LARGEST_BATCH_RATIO)
+                    if due and (count <= SMALL_INDEX or is_batch):
+                        self.learn(due.changes, None, silent, provisional=due.provisional)
+                        return
+                if due and time.monotonic() >= self.shared.retry_at:
+                    # A process that ends does not wait for it. Our commit is atomic, and a later one tries again.
+                    threading.Thread(target=self._update_aside, name="trsm_search relearning", daemon=True).start()
+
+    def _update_aside(self) -> None:
+        try:
+            with self.locked(wait=False) as had:
+                if had:
+                    self.update()
+        except Exception as error:
+            self.shared.retry_at = time.monotonic() + RETRY_SECONDS
+            if threading.main_thread().is_alive():  # no thread can be started while Python is shutting down
+                self.shared.warn_of(TrsmError(f"Could not relearn: {error!r}."))
+
+    def _store(self, progress: Progress) -> "_Due | None":
+        """Store the new segments, and say what learning is due, if any."""
+        with self.reader() as reader:
+            view, count = reader.view, reader.doc_count()
+            if isinstance(view.problem, NotAugmentedError) and (changes := self._unasked_changes()) is not None:
+                return _Due(changes, True)
+            progress("Storing new documents", 0, None)
+            store_segments(view, self.config)
+            stored = view.usable.stored
+            if not may_relearn(stored, count) or drift(view) < DRIFT_LIMIT:
+                return None
+            return _Due(self.unasked or {}, True) if stored.manifest.provisional else _Due({}, False)
 
     @contextmanager
     def never_failing(self) -> Iterator[None]:
@@ -117,18 +153,19 @@ class Follower:
             return self.unasked
         return {} if self.config and self.shared.configs.file(self.config).load().settings is not None else None
 
-    def _is_due(self, segments: list[Any], learnable: int) -> bool:
+    def _has_work(self, segments: list[Any], count: int) -> bool:
         """Decided from the counts alone, so that most commits read no postings."""
         try:
             stored = self.shared.store.load()
         except NotAugmentedError:
-            if learnable and self._unasked_changes() is not None:
+            if count and self._unasked_changes() is not None:
                 return True
             raise
-        seen, known = stored.model.base.rows + stored.manifest.left_out, set(map(segment_id_of, stored.records))
+        rows, known = stored.model.base.rows, set(map(segment_id_of, stored.records))
         sizes = [segment.doc_count_all() for segment in segments if segment.segment_id() not in known]
-        is_outgrown = stored.manifest.provisional and learnable * (1 - DRIFT_LIMIT) > seen
-        return is_outgrown or sum(sizes) >= DEFERRED_DOCUMENTS or len(sizes) >= DEFERRED_SEGMENTS
+        has_drifted = count * (1 - DRIFT_LIMIT) > rows + stored.manifest.left_out or count < rows * (1 - DRIFT_LIMIT)
+        is_due = has_drifted and may_relearn(stored, count) and time.monotonic() >= self.shared.retry_at
+        return is_due or sum(sizes) >= DEFERRED_DOCUMENTS or len(sizes) >= DEFERRED_SEGMENTS
 
     def _may_have_dropped(self, before: list[Any], added: int, after: list[Any]) -> bool:
         """Whether a merge may have dropped a document whose words we have stored. Most merges drop none."""
@@ -141,23 +178,3 @@ class Follower:
             self.shared.lossless = now
             return False
         return True
-
-
-def drift(view: View) -> float:
-    """The share of today's documents that the model has not seen or, if larger, the share of its own that are gone."""
-    snapshot = view.membership().snapshot
-    unseen = max(0, snapshot.live_count - snapshot.live_base_count - view.usable.stored.manifest.left_out)
-    gone = 1 - snapshot.live_base_count / snapshot.base_rows if snapshot.base_rows else 0.0
-    return max(unseen / max(snapshot.live_count, 1), gone)
-
-
-def status_of(view: View) -> Status:
-    if problem := view.problem:
-        return Status(problem.state, f"{problem.path} {problem.problem}", problem.remedy)
-    if view.behind:
-        cause = f"{view.unstored:,} documents were added or merged since the last update, so searches go through Whoosh"
-        return Status("behind", cause, "call ix.update() or run `trsm-search update DIR`")
-    if (share := drift(view)) >= DRIFT_LIMIT:
-        cause = f"{share:.0%} of the documents have changed since the model was learned"
-        return Status("drifted", cause, "call trsm_search.augment(ix) or run `trsm-search augment DIR` to relearn")
-    return Status("ready")

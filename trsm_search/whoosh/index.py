@@ -15,7 +15,8 @@ from trsm_search.storage.checking import check
 from trsm_search.storage.formats import FORMAT
 from trsm_search.thesaurus.api import Thesaurus
 from trsm_search.whoosh.column_fields import described
-from trsm_search.whoosh.follower import Follower, drift, status_of
+from trsm_search.whoosh.follower import Follower
+from trsm_search.whoosh.health import drift, status_of
 from trsm_search.whoosh.home import IndexHome
 from trsm_search.whoosh.internals import IndexBase, despite_commits
 from trsm_search.whoosh.query_text import query_to_text
@@ -160,13 +161,13 @@ class Index(IndexBase):
             return self.whoosh_index.writer(procs=procs, **options)
         return MpWriter(self.follower, procs=procs, **options) if procs > 1 else SegmentWriter(self.follower, **options)
 
-    def update(self, *, progress: Progress = silent) -> None:
-        """Store what has been committed since, and erase what Whoosh has dropped. Cluster ids stay as they are.
+    def update(self, *, progress: Progress = silent) -> bool:
+        """Store what has been committed since, erase what Whoosh has dropped, and relearn a model that has drifted.
 
-        In a rebuilt directory, this learns the model again from the settings in `config`.
+        In a rebuilt directory, this learns the model again from the settings in `config`. Returns whether it learned.
         """
         with self.follower.locked():
-            self.follower.update(progress)
+            return self.follower.update(progress)
 
     def check(self, *, progress: Progress = silent) -> list[StoredFileError]:
         """Verify every file of ours against its checksum, its bounds and Whoosh's postings. Returns what is wrong."""
@@ -199,6 +200,8 @@ def augment(
     thesaurus: Any = None,
     sigma: float | None = None,
     similarity: str | None = None,
+    relearn: bool | None = None,
+    fresh: bool = False,
     config: PathLike | None = None,
     strict: bool = False,
     expand: bool | None = None,
@@ -206,7 +209,7 @@ def augment(
 ) -> Index:
     """Learn a thesaurus and clusters from a Whoosh index, store them beside it, and return the index with them.
 
-    An option that is left out keeps the value that it last had for this index.
+    An option that is left out keeps the value that it last had for this index. The clusters keep their ids.
 
     Args:
         fields: The fields to model. By default, or with "auto", those that hold prose.
@@ -217,6 +220,8 @@ def augment(
         thesaurus: A networkx graph of words to use as the tolerance relation. "learn" undoes it.
         sigma: For the paper preset, the share of a cluster's documents that puts a word in its representative.
         similarity: For the paper preset, "cosine", "dice" or "jaccard".
+        relearn: False stops `update` and our writers from relearning the model when it has drifted.
+        fresh: Ignore the last model, and so give up its clusters and their ids. It is not stored.
         config: A TOML file that keeps settings, thesaurus edits and cluster names outside the index directory.
         strict: Make the returned index raise, not fall back to plain Whoosh, when our files are unusable.
         expand: As for `attach`. It is not stored.
@@ -226,7 +231,9 @@ def augment(
         ix = trsm_search.augment(whoosh.index.open_dir("indexdir"), fields=["title", "body"])
     """
     given = {"fields": fields, "theta": theta, "preset": preset, "prefix": prefix, "sigma": sigma}
-    given["similarity"] = similarity
+    given |= {"similarity": similarity, "relearn": relearn}
+    if not isinstance(fresh, bool):
+        raise OptionError("fresh", "True or False", fresh)
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name in ("fields", "theta"):
         if isinstance(changes.get(name), str) and changes[name] == "auto":
@@ -241,7 +248,8 @@ def augment(
             raise OptionError("thesaurus", 'a networkx graph or "learn"', thesaurus)
     index = Index(ix, config=config, strict=strict, expand=expand)
     with index.follower.locked():
-        index.follower.learn(changes, thesaurus if changes.get("given_thesaurus") else None, progress)
+        graph = thesaurus if changes.get("given_thesaurus") else None
+        index.follower.learn(changes, graph, progress, start=None if fresh else "last")
     return index
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from whoosh import qparser, query
 from whoosh.qparser import syntax
 
-from trsm_search.errors import LimitError, OptionError, UnknownClusterError
+from trsm_search.errors import LimitError, OptionError
 from trsm_search.whoosh.column_fields import LABEL_FIELDS, WHOLE_VALUES, columns_of, has_columns, whole_value
 from trsm_search.whoosh.queries import TYPED_TEXT, Exact
 from trsm_search.whoosh.typed import in_whooshs_syntax, respelled
@@ -132,5 +132,5 @@ def _check(atom: Any, searcher: Any) -> None:
     if isinstance(atom, query.TermRange) and (column := columns_of(schema).get(name)) and column.reason:
         raise OptionError("The column of a range", "one that `info` lists as numbers or dates", name)
     names_cluster = name in schema.cluster_fields and isinstance(atom, query.Term)
-    if names_cluster and searcher.view.membership().node_of(atom.text) is None:
-        raise UnknownClusterError(atom.text)
+    if names_cluster:
+        searcher.view.membership().nodes_of(atom.text)

@@ -25,7 +25,7 @@ from trsm_search.whoosh.atoms import Need
 from trsm_search.whoosh.batches import can_fork, search_in_processes
 from trsm_search.whoosh.fields import prose_fields
 from trsm_search.whoosh.filtering import visibility_of
-from trsm_search.whoosh.follower import status_of
+from trsm_search.whoosh.health import status_of
 from trsm_search.whoosh.ids import id_field
 from trsm_search.whoosh.internals import SearcherBase
 from trsm_search.whoosh.queries import TYPED_TEXT

@@ -40,6 +40,7 @@ class Shared:
         self.relaxed_fields = Cache[list[str]](1)  # by tag, for a model whose manifest does not name them
         self.lossless: set[str] = set()  # Whoosh's segments when they were last known to hold all that we have stored
         self.last_used = 0.0
+        self.retry_at = 0.0  # by the monotonic clock: when relearning that failed in a thread may be tried again
         self._warned: set[str] = set()
         self._lock = threading.Lock()
         _alive.add(self)

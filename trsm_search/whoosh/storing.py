@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 from trsm_search.corpus.corpus import grouped_analyzers
 from trsm_search.corpus.records import Record
@@ -19,9 +19,19 @@ from trsm_search.thesaurus.given import Edge, graph_edges, relation_edges
 from trsm_search.whoosh.fields import check_fields, check_prefix, prose_fields, relaxed_fields
 from trsm_search.whoosh.view import View
 
+# The model whose clusters a new one keeps: the index's last, or one from before its directory was rebuilt, or none.
+Start = Literal["last"] | Model | None
+
 
 def store_model(
-    reader: Any, config: str | None, changes: dict[str, Any], graph: Any, progress: Progress, *, provisional: bool
+    reader: Any,
+    config: str | None,
+    changes: dict[str, Any],
+    graph: Any,
+    progress: Progress,
+    *,
+    provisional: bool,
+    start: Start,
 ) -> None:
     """Learn from a reader's documents, with the last settings and some `changes`. `graph` is a thesaurus to use."""
     store, configs, source = reader.view.shared.store, reader.view.shared.configs, reader.view.source
@@ -36,7 +46,9 @@ def store_model(
     check_prefix(reader.schema, settings.prefix)
     analyzers = [analyzer for analyzer, _ in grouped_analyzers(source, fields)]
     given = _given_edges(graph, earlier, analyzers) if settings.given_thesaurus else None
-    model, records = learn(source, fields, settings, given, progress)
+    model, records = learn(
+        source, fields, settings, given, progress, previous=earlier if isinstance(start, str) else start
+    )
 
     # The settings go first: if the commit then fails, a later augment still learns what was asked for.
     # The index keeps a copy, so that `learn_from` outlives a damaged manifest, which alone names the user's file.

@@ -52,6 +52,12 @@ class Translator(AtomMatcher):
         """The live rows that a query matches."""
         return self.matches(self.clause(q, ROWS, 1.0, depth)).rows
 
+    def check_excludable(self, q: Any) -> None:
+        """Without a usable model every cluster is empty, so excluding one would let its documents through."""
+        problem = self._clusters and self.searcher.view.problem
+        if problem and any(leaf.field() in self.schema.cluster_fields for leaf in q.leaves()):
+            raise problem.with_traceback(None)
+
     def _add(self, q: Any, union: AnyOf, need: Need, boost: float, depth: int) -> None:
         """Make a query one more alternative of a union."""
         kind, boost = type(q), bounded(boost)
@@ -107,7 +113,9 @@ class Translator(AtomMatcher):
             else:
                 self._require(q.a, clause, need, boost, depth + 1)
             clause.prohibited = clause.prohibited or AnyOf()
-            self._add(q.query if kind is query.Not else q.b, clause.prohibited, ROWS, 0.0, depth + 1)
+            excluded = q.query if kind is query.Not else q.b
+            self._add(excluded, clause.prohibited, ROWS, 0.0, depth + 1)
+            self.check_excludable(excluded)
         elif kind is query.AndMaybe:
             self._require(q.a, clause, need, boost, depth + 1)
             clause.optional = clause.optional or AnyOf()

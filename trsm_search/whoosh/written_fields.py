@@ -72,16 +72,18 @@ def _copies(view: View, writer: Any, progress: Progress) -> list[Any]:
     dropped = written_names(schema)
     for name in dropped:
         schema.remove(name)
+    whole: list[str] = []  # the segments in which every live document has the fields
     for kind in CLUSTER_FIELDS:
         # No column: once a later segment lacked it, Whoosh would give its documents the values of others.
         field = fields.ID(stored=True)
-        setattr(field, WRITTEN_MARK, True)
+        setattr(field, WRITTEN_MARK, (view.membership().tag, whole))
         schema.add(view.prefix + kind, field)
     segments = []
     for number, reader in enumerate(view.source.readers):
         progress(STAGE, view.source.offsets[number], view.source.offsets[-1])
         segments.append(copy_segment(reader, writer.storage, schema, _values(view, number), dropped))
     progress(STAGE, view.source.offsets[-1], view.source.offsets[-1])
+    whole += (segment.segment_id() for segment in segments)
     return segments
 
 
