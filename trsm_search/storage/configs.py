@@ -120,6 +120,6 @@ def blank_gone_words(
         terms = [str(word).encode(errors="replace"), *(term for each in analyzers for term in each.terms(str(word)))]
         return bool(word) and any(map(had, terms)) and not any(map(has, terms))
 
-    lists = [name["words"] for name in table.get("clusters", ()) if isinstance(name.get("words"), list)]
-    for words, place in [(words, place) for words in lists for place, word in enumerate(words) if is_gone(word)]:
-        words[place] = ""
+    for words in (name["words"] for name in table.get("clusters", ()) if isinstance(name.get("words"), list)):
+        for place in [place for place, word in enumerate(words) if is_gone(word)]:
+            words[place] = ""
