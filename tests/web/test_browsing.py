@@ -48,6 +48,19 @@ def test_a_name_is_on_a_page_that_the_tree_leads_to_or_is_reported_as_orphaned(e
     assert "Gone" in ix.clusters.orphaned
 
 
+def test_a_bookmark_outlasts_the_cluster_that_it_names(explore, ix):
+    page, before = explore(ix), [leaf.id for leaf in ix.clusters.leaves]
+    with ix.writer() as writer:
+        writer.delete_by_term("owner", "alice")
+    trsm_search.augment(ix)
+    retired = next(name for name in before if name in ix.clusters and ix.clusters[name].id != name)
+    heir = ix.clusters[retired]
+    for address in (f"/clusters?id={retired}", f"/?q=*&cluster={retired}"):
+        page.goto(address)
+        expect(page.locator("#retired b")).to_have_text(heir.label)
+    expect(page.locator("#results h2")).to_contain_text(f"{heir.size} match")
+
+
 @pytest.mark.parametrize("change", ["edit", "add"])
 def test_a_leaf_lists_the_documents_that_came_after_learning(explore, ix, change):
     page, leaf = explore(ix), max(ix.clusters.leaves, key=lambda leaf: leaf.size)

@@ -98,9 +98,7 @@ def test_a_related_document_has_the_marks_that_its_hit_had(explore, ix):
 
 
 def test_an_added_phrase_is_listed_and_its_document_rises(explore, ix):
-    support.add(
-        ix, [{"id": "formal", "title": "Notes", "body": "Myocardial infarction was seen on the heart ward today."}]
-    )
+    support.add(ix, [{"id": "formal", "title": "Notes", "body": "Myocardial infarction on the heart ward today."}])
     support.add(ix, [{"id": "homely", "title": "Notes", "body": "A heart attack."}])
     page = explore(ix)
 

@@ -73,3 +73,22 @@ def test_marks_cover_what_the_analyzer_matches_and_lose_no_text(analyzer):
             assert (unmarked(pieces), [piece.text for piece in pieces if piece.kind]) == (text, expected)
             assert any(piece.kind for piece in snippet)
             assert unmarked(snippet).strip("… ") in " ".join(text.split())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_reading_only_some_lines_of_a_long_page_changes_no_preview(tmp_path, monkeypatch, seed):
+    rng = random.Random(seed)
+    words = ["kidney", "Kidneys", "renal", "(failure)", "café", "heart-valve", "the", "of", *support.COMMON]
+
+    def line():
+        return rng.choice(["## ", "", "", ""]) + " ".join(rng.choices(words, k=rng.randint(1, 5)))
+
+    for number in range(4):
+        (tmp_path / f"{number}.md").write_text("\n\n".join(line() for _ in range(300)), "utf-8")
+    with trsm_search.index(tmp_path).searcher() as searcher:
+        for text in ("kidney failure", "cafe valve", "renal kidney"):
+            results, previews = searcher.search_text(text), []
+            for long_text in (0, 10**9):
+                monkeypatch.setattr("trsm_search.whoosh.analysis.LONG_TEXT", long_text)
+                previews.append([results.marker.preview(hit.docnum) for hit in results])
+            assert previews[0] == previews[1] != []

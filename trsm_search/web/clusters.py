@@ -38,15 +38,22 @@ class Visit(NamedTuple):
 
 
 def page(ix: "Index", searcher: Any, state: State) -> dict[str, Any]:
-    cluster = ix.clusters[request.args["id"]] if request.args.get("id") else ix.clusters.root
+    cluster, heirs = found_by(ix, request.args["id"]) if request.args.get("id") else (ix.clusters.root, [])
     tree, path = ix.clusters.to_dict(cluster, depth=2), path_to(cluster)
     is_listed = bool(path or tree["leaf"])
     docnums = _members(ix, searcher, cluster) if is_listed else []
     paging = Paging.of(len(docnums))
     rows = list(map(Marker(searcher).preview, docnums[paging.start : paging.stop]))
     values: dict[str, Any] = {"cluster": tree, "path": path, "children": coloured(tree), "maps": maps(tree)}
+    values["heirs"] = heirs
     values["names"], values["orphaned"] = ({}, []) if path else (ix.clusters.names, ix.clusters.orphaned)
     return values | {"rows": rows, "paging": paging, "words": cluster.representative if is_listed else []}
+
+
+def found_by(ix: "Index", cluster_id: str) -> tuple[Any, list[Any]]:
+    """The cluster to show for an id; and if relearning has retired the id, all those that took its documents."""
+    successors = ix.clusters.successors(cluster_id)
+    return successors[0], [] if successors[0].id == cluster_id else successors
 
 
 def path_to(cluster: Any) -> list[Any]:

@@ -21,13 +21,14 @@ COMPLETED_CHARACTERS = 300
 
 def page(ix: "Index", searcher: Any, state: State) -> dict[str, Any]:
     state = state._replace(q="*") if state.filter and not state.q else state
-    path = clusters.path_to(ix.clusters[state.cluster]) if state.cluster else []
+    cluster, heirs = clusters.found_by(ix, state.cluster) if state.cluster else (None, [])
+    state, path = (state._replace(cluster=cluster.id), clusters.path_to(cluster)) if cluster else (state, [])
     g.kept = state._replace(filter=(), sort="")  # a page about a mistake keeps the parts that were found sound
     table = columns.Table(searcher, state)
     g.kept = state
     tree = ix.clusters.to_dict(state.cluster, depth=1 if state.q else 2) if searcher.status.has_model else None
     in_cluster = ix.clusters.query(state.cluster) if path else None
-    values: dict[str, Any] = {"path": path, "tree": tree, "table": table}
+    values: dict[str, Any] = {"state": state, "heirs": heirs, "path": path, "tree": tree, "table": table}
     if not state.q:
         count = tree["size"] if tree else searcher.doc_count()
         return values | {"documents": count, "maps": clusters.maps(tree) if tree else {}}

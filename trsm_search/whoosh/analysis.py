@@ -3,7 +3,7 @@
 import copy
 import pickle
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from functools import lru_cache
 from typing import Any
 
@@ -16,6 +16,7 @@ from trsm_search.corpus.source import Token
 from trsm_search.numerics.cache import Cache, lazy
 
 REMEMBERED_TOKENS = 200_000
+LONG_TEXT = 3000  # characters
 _NEW = object()
 # Each of these makes at most one token of each token, whatever comes before or after it. Subclasses may not.
 _TOKENWISE = (
@@ -39,7 +40,7 @@ class FieldAnalyzer:
     each token is remembered. Any other analyzer is simply called.
     """
 
-    def __init__(self, field: Any, key: Hashable, memo: Cache[bytes | None]) -> None:
+    def __init__(self, field: Any, key: Hashable, memo: Cache[Any]) -> None:
         self.field, self.key, self._memo = field, key, memo
         is_chain = type(field.analyzer) is CompositeAnalyzer
         steps: list[Any] = field.analyzer.items if is_chain else [field.analyzer]
@@ -95,6 +96,24 @@ class FieldAnalyzer:
         terms = self._filtered([each[0] for each in found])
         return [Token(term, *each.span()) for term, each in zip(terms, found, strict=True) if term is not None]
 
+    def tokens_near(self, text: str, terms: Set[bytes]) -> list[Token]:
+        """The tokens of the lines that hold any of some terms, which in a long page are few.
+
+        A token with no term stands for those that are left out, so that two tokens are neighbours only if they were.
+        """
+        if not self.is_chunkwise or len(text) < LONG_TEXT:
+            return self.tokens(text)
+        held = {chunk: self._terms_of_chunk(chunk) for chunk in set(text.split())}
+        wanted = {chunk for chunk, its_terms in held.items() if not terms.isdisjoint(its_terms)}
+        tokens, at = list[Token](), 0
+        for line in text.split("\n"):
+            if not wanted.isdisjoint(chunks := line.split()):
+                tokens += [Token(term, at + start, at + stop) for term, start, stop in self.tokens(line)]
+            elif tokens and tokens[-1].term and any(map(held.__getitem__, chunks)):
+                tokens.append(Token(b"", at, at))
+            at += len(line) + 1
+        return tokens
+
     def spelled(self, chunk: str) -> list[tuple[bytes, str]]:
         if self._find and chunk.isalnum() and len(terms := self.terms(chunk)) == 1:
             return [(terms[0], chunk.lower())]
@@ -112,12 +131,22 @@ class FieldAnalyzer:
         """Each of the terms that a document's text holds, with each way in which it is written there."""
         if self._find is None:
             return {(term, text[start:stop]) for term, start, stop in self.tokens(text) if term in terms}
-        words = {found[0] for found in self._find(text)}
         # Filtering a new word is slow, so those that begin as a term does go first. A stem's last letter may differ.
         beginnings = tuple(term.decode(errors="ignore").lower()[:-1] for term in terms)
+        chunks = set(text.split()) if self.is_chunkwise else {text}
+        may_hold = re.compile("|".join(map(re.escape, beginnings))).search
+        words = {found[0] for found in self._find(" ".join(chunk for chunk in chunks if may_hold(chunk.lower())))}
         spelled = self._spelled([word for word in words if word.lower().startswith(beginnings)], set(terms))
         missing = set(terms).difference(term for term, _ in spelled)
-        return spelled | self._spelled(list(words), missing) if missing else spelled
+        words = {found[0] for found in self._find(" ".join(chunks))} if missing else set()
+        return spelled | self._spelled(list(words), missing)
+
+    def _terms_of_chunk(self, chunk: str) -> tuple[bytes, ...]:
+        """They are remembered beside the tokenizer's words, under a key that none of those can be."""
+        found: tuple[bytes, ...] | None = self._memo.get(key := f" {chunk}")
+        if found is None:
+            self._memo.keep(key, found := tuple(self.terms(chunk)))
+        return found
 
     def _spelled(self, words: list[str], terms: set[bytes]) -> set[tuple[bytes, str]]:
         return {(term, word) for term, word in zip(self._filtered(words), words, strict=True) if term in terms}
@@ -156,7 +185,7 @@ def _keeps_within_chunks(expression: re.Pattern[str]) -> bool:
     return bool(re.fullmatch(f"(?:{'|'.join(parts)})*", expression.pattern)) and not expression.search("")
 
 
-def analyzer_of(field: Any, memos: Cache[Cache[bytes | None]]) -> FieldAnalyzer:
+def analyzer_of(field: Any, memos: Cache[Cache[Any]]) -> FieldAnalyzer:
     """Each reader has its own copy of the schema, so analyzers that pickle alike share what they remember."""
     try:
         key = pickle.dumps((type(field), field.analyzer))

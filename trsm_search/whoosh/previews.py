@@ -63,8 +63,7 @@ class Marker:
         stored = self.searcher.stored_fields(docnum)
         texts = {name: stored[name] for name in self.analyzers if isinstance(stored.get(name), str)}
         kinds = self._kinds(docnum)
-        tokens: dict[str, list[Token]]
-        tokens = {name: self.analyzers[name].tokens(text) if kinds[name] else [] for name, text in texts.items()}
+        tokens = {name: self._tokens(name, text, kinds) for name, text in texts.items()}
         marks = {name: _marks(tokens[name], kinds[name]) for name in texts}
         heading = title_field(stored) or ""
         title = excerpt(title_of(stored), marks.get(heading, []), 0, TITLE_CHARACTERS)
@@ -91,7 +90,11 @@ class Marker:
 
     def marked(self, docnum: int, field: str, text: str) -> list[Piece]:
         """The whole of a field's text."""
-        return pieces_of(text, _marks(self.analyzers[field].tokens(text), self._kinds(docnum)[field]), 0, len(text))
+        kinds = self._kinds(docnum)
+        return pieces_of(text, _marks(self._tokens(field, text, kinds), kinds[field]), 0, len(text))
+
+    def _tokens(self, field: str, text: str, kinds: Kinds) -> list[Token]:
+        return list(self.analyzers[field].tokens_near(text, kinds[field].keys())) if kinds[field] else []
 
     def _stand_ins(self, docnum: int) -> list[tuple[str, bytes]]:
         return [] if self.results is None else self.results.stand_ins(docnum)
