@@ -52,6 +52,7 @@ def test_a_bookmark_outlasts_the_cluster_that_it_names(explore, ix):
     page, before = explore(ix), [leaf.id for leaf in ix.clusters.leaves]
     with ix.writer() as writer:
         writer.delete_by_term("owner", "alice")
+        writer.delete_by_term("owner", "bob")
     trsm_search.augment(ix)
     retired = next(name for name in before if name in ix.clusters and ix.clusters[name].id != name)
     heir = ix.clusters[retired]

@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 KINDS = ("edit", "acronym", "variant", "synonym", "topic")  # in the order of the page
 SHOWN_MEMBERS = 20
-OUTER_WORDS = 2  # each member shows so many of its own
 SUGGESTIONS = 24
 WORD_CHARACTERS = 300
 
@@ -30,18 +29,8 @@ def page(ix: "Index", searcher: Any, state: State) -> dict[str, Any]:
     kinds = {kind: pairs for kind in KINDS if (pairs := [pair for pair in evidence if pair.kind == kind])}
     weaker = [other for other, _ in thesaurus.synonyms(word) if other not in members]
     values = {"word": word, "theta": thesaurus.theta, "standing": standing_of(searcher, word), "kinds": kinds}
-    values |= {"others": members[SHOWN_MEMBERS:], "weaker": weaker, "outer": _outer(ix, word, evidence)}
-    values["blocks"] = _blocks(ix, searcher, word)
+    values |= {"others": members[SHOWN_MEMBERS:], "weaker": weaker, "blocks": _blocks(ix, searcher, word)}
     return values | {"instead": [] if members else _instead(searcher, word)}
-
-
-def _outer(ix: "Index", word: str, evidence: list[Any]) -> dict[str, list[str]]:
-    """For each member, a few of its own that are not on the page yet."""
-    seen, outer = {word.lower(), *(pair.other for pair in evidence)}, {}
-    for pair in evidence:
-        outer[pair.other] = [other for other, _ in ix.thesaurus.related(pair.other) if other not in seen][:OUTER_WORDS]
-        seen.update(outer[pair.other])
-    return outer
 
 
 def _blocks(ix: "Index", searcher: Any, word: str) -> list[Any]:
