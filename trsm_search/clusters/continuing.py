@@ -15,12 +15,14 @@ from trsm_search.clusters.graph import link_groups
 from trsm_search.clusters.linkage import average_link, complete_graph, roots
 from trsm_search.clusters.tree import Tree
 from trsm_search.corpus.records import NO_ROW
-from trsm_search.numerics.arrays import Array, Lists
+from trsm_search.numerics.arrays import Array, Lists, starts_of
 
 MOST_CHANGE = 0.5  # when more than this share of the documents has come or gone, the fresh tree is taken whole
-MOST_LOST = 0.3  # of a top cluster's documents, at one relearning: few enough for it to keep its id
+MOST_LOST = 0.3  # of a cluster's documents, at one relearning: few enough for it to keep its id
 MOVES = 0.8  # documents that may change their top cluster, for each that has come or gone
-SUBJECTS = 0.6  # the fresh tree is cut into this many subjects for each of its top clusters
+SUBJECTS = 0.7  # the fresh tree is cut into this many subjects for each of its top clusters
+THEMES = 2  # likewise, for the finer cut by which documents move between the leaves of a top cluster
+LEAF_MOVES = 1.0  # how many may do that, for each that has come or gone
 NEW_SHARE = 0.7  # a fresh cluster is taken over if this share of its documents have no leaf yet
 DWINDLED = 1 / 20  # of the leaf size: a smaller leaf is dissolved
 BALANCE = 1.2  # the power of the clusters' sizes: above 1, a small cluster is split off only in a finer cut
@@ -34,6 +36,7 @@ class _Advice(NamedTuple):
 
     leaves: Array  # by vector: its fresh leaf
     subjects: Array  # by fresh leaf
+    themes: Array  # by fresh leaf
     parted: Array  # by two fresh leaves: how many splits among the leaves it takes to part them
 
     @classmethod
@@ -49,13 +52,25 @@ class _Advice(NamedTuple):
         tops = tree.start[tree.top].searchsorted(firsts, "right") - 1
         is_novel = np.bincount(tops[leaves], is_new) >= NEW_SHARE * np.bincount(tops[leaves])
         broad = np.append(0, np.cumsum(gaps < np.ceil(SUBJECTS * len(tree.top))))
-        return cls(leaves, np.unique(np.where(is_novel[tops], -1 - tops, broad), return_inverse=True)[1], parted)
+        subjects = np.unique(np.where(is_novel[tops], -1 - tops, broad), return_inverse=True)[1]
+        return cls(leaves, subjects, np.append(0, np.cumsum(gaps < THEMES * len(tree.top))), parted)
 
     def counts(self, groups: Array, count: int, copies: Array) -> Array:
         """By fresh leaf and group: the documents in both. They are whole numbers, so any order of adding agrees."""
         held = groups != LOOSE
         cells = self.leaves[held] * count + groups[held]
         return np.bincount(cells, copies[held], len(self.parted) * count).reshape(-1, count)
+
+    def mean_nearness(self, counts: Array) -> Array:
+        """By fresh leaf and group: how late the fresh tree parts the leaf from the group's documents, on average."""
+        return np.rint(16 * np.log(self.parted)) @ counts / np.maximum(counts.sum(axis=0), 1)
+
+
+def _homes(counts: Array, kinds: Array) -> Array:
+    """For each group, the kind of fresh leaf that most of its documents are in, or -1 if it is empty."""
+    by_kind = np.zeros((kinds.max() + 1, counts.shape[1]))
+    np.add.at(by_kind, kinds, counts)
+    return np.where(by_kind.any(axis=0), by_kind.argmax(axis=0), -1)
 
 
 def continued(
@@ -81,6 +96,7 @@ def continued(
     if (leaves == LOOSE).all():
         return order, fresh
     tops = _tops(advice, leaves, paths, copies, MOVES * change * known)
+    _loosen(advice, leaves, paths, tops, copies, LEAF_MOVES * change * known)
     _settle(advice, leaves, paths, tops, neighbours, copies, leaf_size)
     used, leaves = np.unique(leaves, return_inverse=True)
     merges, kept = _merges(advice, leaves, [paths[leaf] for leaf in used], neighbours, copies, leaf_size)
@@ -96,9 +112,7 @@ def _tops(advice: _Advice, leaves: Array, paths: list[Path], copies: Array, most
     names, top_of = np.unique([path[0] for path in paths], return_inverse=True)
     tops = np.where(leaves == LOOSE, LOOSE, top_of[leaves])
     counts = advice.counts(tops, len(names), copies)
-    by_subject = np.zeros((advice.subjects.max() + 1, len(names)))
-    np.add.at(by_subject, advice.subjects, counts)
-    homes = np.where(by_subject.any(axis=0), by_subject.argmax(axis=0), -1)
+    homes = _homes(counts, advice.subjects)
     lacking = np.setdiff1d(advice.subjects, homes)
     largest_first = np.argsort(-np.bincount(advice.subjects[advice.leaves], copies)[lacking], kind="stable")
     founded = lacking[largest_first][: max(layout.MOST_TOP_CLUSTERS - np.count_nonzero(homes >= 0), 0)]
@@ -112,13 +126,28 @@ def _tops(advice: _Advice, leaves: Array, paths: list[Path], copies: Array, most
     can_move = (fits.any(axis=1) | is_founded)[advice.leaves]
     strays = np.flatnonzero((tops != LOOSE) & ~fits[advice.leaves, tops] & can_move)
     # Those that lie furthest from the rest of their top cluster go first, a fresh leaf at a time.
-    nearness = (np.rint(16 * np.log(advice.parted)) @ (counts * fits)) / np.maximum((counts * fits).sum(axis=0), 1)
+    nearness = advice.mean_nearness(counts * fits)
     strays = strays[np.lexsort((advice.leaves[strays], nearness[advice.leaves[strays], tops[strays]]))]
-    for top in np.unique(tops[strays]):
-        lost = np.cumsum(copies[strays] * (tops[strays] == top))
-        strays = strays[(tops[strays] != top) | (lost <= MOST_LOST * counts[:, top].sum())]
-    leaves[strays[np.cumsum(copies[strays]) <= most_moved]] = LOOSE
+    leaves[_affordable(strays, tops, counts.sum(axis=0), copies, most_moved)] = LOOSE
     return chosen
+
+
+def _loosen(advice: _Advice, leaves: Array, paths: list[Path], tops: Array, copies: Array, most_moved: float) -> None:
+    """Make loose some documents that are in the right top cluster, but in a leaf of another theme."""
+    counts, top_of = advice.counts(leaves, len(paths), copies), np.array([path[0] for path in paths])
+    fits, inside = advice.themes[:, None] == _homes(counts, advice.themes), tops[:, None] == top_of
+    is_stray = inside & ~fits & (fits & inside).any(axis=1, keepdims=True)
+    strays = np.flatnonzero((leaves != LOOSE) & is_stray[advice.leaves, leaves])
+    strays = strays[np.argsort(advice.mean_nearness(counts)[advice.leaves[strays], leaves[strays]], kind="stable")]
+    leaves[_affordable(strays, leaves, counts.sum(axis=0), copies, most_moved)] = LOOSE
+
+
+def _affordable(strays: Array, groups: Array, sizes: Array, copies: Array, most_moved: float) -> Array:
+    """The first of some vectors, as far as the whole and each one's group can spare them."""
+    by_group = np.argsort(groups[strays], kind="stable")
+    theirs, lost = groups[strays[by_group]], starts_of(copies[strays[by_group]])
+    strays = strays[np.sort(by_group[lost[1:] - lost[theirs.searchsorted(theirs)] <= MOST_LOST * sizes[theirs]])]
+    return strays[np.cumsum(copies[strays]) <= most_moved]
 
 
 def _settle(
@@ -129,14 +158,16 @@ def _settle(
     loose = np.flatnonzero(leaves == LOOSE)
     waiting = np.bincount(advice.leaves[loose], copies[loose], len(tops))
     inside = tops[:, None] == top_of
-    votes = (advice.parted**2 @ counts) * inside
+    fits = inside & (advice.themes[:, None] == _homes(counts, advice.themes))
+    fits |= inside & ~fits.any(axis=1, keepdims=True)
+    votes = (advice.parted**2 @ counts) * fits
     nearest, has_host = votes.argmax(axis=1), votes.any(axis=1)
     is_new = (waiting >= leaf_size / 2) & (waiting >= NEW_SHARE * (waiting + (counts * inside).sum(axis=1)))
     is_new = (waiting > 0) & (is_new | ~has_host)
 
     linked = Lists.from_matrix(neighbours.matrix(len(leaves))[loose])
     theirs = leaves[linked.ids]
-    counted = (theirs != LOOSE) & (top_of[theirs] == tops[advice.leaves[loose]][linked.owners])
+    counted = (theirs != LOOSE) & fits[advice.leaves[loose][linked.owners], theirs]
     ballots = Lists(linked.starts, theirs, linked.weights**2).where(counted).matrix(len(paths))
     ballots.sum_duplicates()
     has_votes, ranked = np.diff(ballots.indptr) > 0, np.lexsort((-ballots.data, Lists.from_matrix(ballots).owners))
