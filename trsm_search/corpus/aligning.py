@@ -26,13 +26,13 @@ from trsm_search.corpus.source import Analyzer, Token
 from trsm_search.corpus.text import FIELD_GAP, HEADING, LONGEST_ROLE, TITLE, Text
 from trsm_search.corpus.vocabulary import Vocabulary
 from trsm_search.numerics.arrays import Array, starts_of
-from trsm_search.numerics.cache import Cache
 from trsm_search.sources.outlines import headings_of
 
 LONGEST_SPELLING = 64
 LAST_POSITION = 2**22  # an analyzer may count in steps of any size
-REMEMBERED_CHUNKS = 500_000
+REMEMBERED_CHUNKS = 1_000_000
 
+_OPENING, _CLOSING, _PROBE = "([{\"'\\", ")]}\"'\\,.;:!?", "kidney"
 _COMPOUND = re.compile(r"(?:\w|(?<=\w)[-.](?=\w))+")
 
 
@@ -96,9 +96,8 @@ class _Reader:
     """One field's stored text, as the items of corpus/gaps.py. Each distinct run between spaces is analysed once."""
 
     def __init__(self, name: str, analyzer: Analyzer, forms: dict[tuple[bytes, str], int]) -> None:
-        self.name, self.analyzer, self._numbers = name, analyzer, forms
+        self.name, self._chunks = name, _Chunks(analyzer, forms)
         self.items, self.starts, self.headings = array("i"), array("q", [0]), array("q")
-        self._chunks = Cache[bytes](REMEMBERED_CHUNKS)
 
     def add(self, values: dict[str, Any]) -> None:
         text, done = values.get(self.name), 0
@@ -128,19 +127,47 @@ class _Reader:
         return found
 
     def _read(self, text: str) -> None:
-        known, chunks = self._chunks.get, f"\n{text}".replace("\n", f" {LINE_END} ").split()
-        self.items.frombytes(b"".join([self._analysed(c) if (f := known(c)) is None else f for c in chunks]))
+        chunks = f"\n{text}".replace("\n", f" {LINE_END} ").split()
+        self.items.frombytes(b"".join(map(self._chunks.__getitem__, chunks)))
 
-    def _analysed(self, chunk: str) -> bytes:
-        tokens, items, done = [] if chunk == LINE_END else self.analyzer.tokens(chunk), list[int](), 0
+
+class _Chunks(dict[str, bytes]):
+    """The items of each run of characters between spaces. A run is analysed when it is first asked for."""
+
+    def __init__(self, analyzer: Analyzer, forms: dict[tuple[bytes, str], int]) -> None:
+        self._tokens, self._numbers = analyzer.tokens, forms
+        # Half of the distinct runs are a known word with punctuation, which most analyzers leave outside the token.
+        alone = analyzer.tokens(_PROBE)
+        after = [Token(term, start + 1, stop + 1) for term, start, stop in alone]
+        self._opening = "".join(mark for mark in _OPENING if analyzer.tokens(mark + _PROBE) == after)
+        self._closing = "".join(mark for mark in _CLOSING if analyzer.tokens(_PROBE + mark) == alone)
+        self._fillers = {mark: array("i", filler_items(mark)).tobytes() for mark in _OPENING + _CLOSING}
+
+    def __missing__(self, chunk: str) -> bytes:
+        if len(self) >= REMEMBERED_CHUNKS:
+            self.clear()
+        rest = chunk.lstrip(self._opening)
+        word = rest.rstrip(self._closing)
+        if len(word) < len(chunk) and word.isalpha():
+            before, after = chunk[: len(chunk) - len(rest)], rest[len(word) :]
+            found = b"".join(
+                [*map(self._fillers.__getitem__, before), self[word], *map(self._fillers.__getitem__, after)]
+            )
+        else:
+            found = array("i", self._analysed(chunk)).tobytes()
+        self[chunk] = found
+        return found
+
+    def _analysed(self, chunk: str) -> list[int]:
+        tokens, items, done = [] if chunk == LINE_END else self._tokens(chunk), list[int](), 0
+        if len(tokens) == 1 and tokens[0].stop - tokens[0].start == len(chunk) <= LONGEST_SPELLING:  # the usual case
+            return [token_item(self._numbers.setdefault((tokens[0].term, chunk.lower()), len(self._numbers)), chunk)]
         for (_, start, stop), form in zip(tokens, spelled(chunk, tokens), strict=True):
             if start > done:
                 items += filler_items(chunk[done:start])
             items.append(token_item(self._numbers.setdefault(form, len(self._numbers)), chunk[start:stop]))
             done = stop
-        if done < len(chunk):
-            items += filler_items(chunk[done:])
-        return self._chunks.keep(chunk, array("i", items).tobytes())
+        return items + filler_items(chunk[done:]) if done < len(chunk) else items
 
 
 class _FormTable:

@@ -93,6 +93,10 @@ class FieldAnalyzer:
             found = self.field.analyzer(text, chars=True, positions=True, mode="index")
             return [Token(self.field.to_bytes(token.text), token.startchar, token.endchar) for token in found]
         found = list(self._find(text))
+        if len(found) == 1:  # as when a text is read a word at a time
+            term: Any = self._memo.get(word := found[0][0], _NEW)
+            term = self._filtered_alone(word) if term is _NEW else term
+            return [] if term is None else [Token(term, *found[0].span())]
         terms = self._filtered([each[0] for each in found])
         return [Token(term, *each.span()) for term, each in zip(terms, found, strict=True) if term is not None]
 
@@ -150,6 +154,14 @@ class FieldAnalyzer:
 
     def _spelled(self, words: list[str], terms: set[bytes]) -> set[tuple[bytes, str]]:
         return {(term, word) for term, word in zip(self._filtered(words), words, strict=True) if term in terms}
+
+    def _filtered_alone(self, word: str) -> bytes | None:
+        token = analysis.Token()
+        token.text, stream = word, (token,)
+        for step in self._filters:
+            stream = step(stream)
+        made = [self.field.to_bytes(token.text) for token in stream]
+        return self._memo.keep(word, made[0] if made else None)
 
     def _filtered(self, words: list[str]) -> list[Any]:
         """The term that the filters make of each of the tokenizer's words, or None where they drop it."""
