@@ -24,14 +24,15 @@ _MARKER = "trsm-demo"  # a file that tells the demo's directory from one with th
 
 
 @click.command("demo")
-@click.argument("text", metavar="[QUERY]", default="butterworth")
+@click.argument("text", metavar="[QUERY]", required=False)
 @click.option("--web", is_flag=True, help="Then serve the explorer. Needs the [web] extra.")
 @port_option
 @click.option("--keep", metavar="DIR", type=click.Path(file_okay=False, path_type=Path), help="Keep the index here.")
-def command(text: str, web: bool, port: int, keep: Path | None) -> None:
+def command(text: str | None, web: bool, port: int, keep: Path | None) -> None:
     """Try it on text that is already on this machine: the docstrings of SciPy, NumPy and NetworkX.
 
-    Shows plain Whoosh beside trsm-search, the related words and the cluster tree.
+    Shows a typo, a synonym and a passage found, or your own query, beside plain Whoosh; then related words and
+    the clusters.
 
     \b
     trsm-search demo
