@@ -16,6 +16,7 @@ from whoosh import analysis, fields, index
 
 import trsm_search
 from benchmarks.tables import rewrite, table
+from trsm_search.analyzers import analyzer
 from trsm_search.sources import Document, read_documents, read_judgements, read_queries
 
 ROUNDS, GROWTH = 10, 1.05
@@ -57,7 +58,7 @@ def nmi(ix: Any, truth: dict[str, str]) -> str:
 def lasting(documents: list[Document], language: str) -> list[str]:
     sizes = [int(len(documents) / GROWTH**left) for left in range(ROUNDS, -1, -1)]
     with tempfile.TemporaryDirectory() as directory:
-        ix, states = empty_index(directory, trsm_search.analyzer(language)), []
+        ix, states = empty_index(directory, analyzer(language)), []
         for start, stop in pairwise([0, *sizes]):
             add(ix.whoosh_index, documents[start:stop], merge=False)
             states.append(clusters_of(trsm_search.augment(ix)))

@@ -3,14 +3,14 @@ import random
 import pytest
 from whoosh import analysis, fields
 
-import trsm_search
+from trsm_search import analyzers
 from trsm_search.corpus import aligning
 from trsm_search.corpus.source import Token
 from trsm_search.numerics.cache import Cache
 from trsm_search.whoosh.analysis import analyzer_of
 
 PIECES = ["Kidneys", "the", "MR", "a", "café", "x86", "don", "t", "s", "c++", *"()[]{}\"'\\,.;:!?-_/"]
-CHAINS = [analysis.StemmingAnalyzer(), analysis.KeywordAnalyzer(), trsm_search.analyzer("en")]
+CHAINS = [analysis.StemmingAnalyzer(), analysis.KeywordAnalyzer(), analyzers.analyzer("en")]
 
 
 @pytest.mark.parametrize("chain", CHAINS)
