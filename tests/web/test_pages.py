@@ -205,6 +205,15 @@ def unindexed_ids(directory):
     return whoosh
 
 
+def mixed_values(directory):
+    schema = fields.Schema(body=fields.TEXT(stored=True), year=fields.NUMERIC(stored=True), kind=fields.ID(stored=True))
+    whoosh, stored = index.create_in(str(directory), schema), [2004, "2004", {"a": [1]}, b"x", None]
+    docs = enumerate(support.documents(60))
+    kinds = [{"year": stored[n % 2], "kind": "x", "_stored_kind": stored[n % 5]} for n in range(60)]
+    support.add(whoosh, [{"body": doc["body"]} | kinds[n] for n, doc in docs])
+    return whoosh
+
+
 def empty(directory):
     return support.whoosh_index(directory, [])
 
@@ -213,7 +222,7 @@ def single(directory):
     return support.whoosh_index(directory, [{"id": "only", "body": "kidney renal"}])
 
 
-@pytest.mark.parametrize("make", [unstored, nameless, unindexed_ids, empty, single])
+@pytest.mark.parametrize("make", [unstored, nameless, unindexed_ids, mixed_values, empty, single])
 def test_every_link_of_an_odd_index_works(tmp_path, make):
     client = client_of(trsm_search.augment(make(tmp_path), fields=["body"]))
     found = {address for page in PAGES for address in links(client.get(page).text, "/")}

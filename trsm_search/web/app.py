@@ -115,5 +115,6 @@ def _explain(error: Exception) -> Any:
         code, heading = 503, "No thesaurus or clusters"
     else:
         code, heading = 400, "That cannot be searched"
-    state = flask.g.get("kept", links.State(q=flask.request.args.get("q", "")))
-    return _rendered("problem.html", heading=heading, message=message, state=state, status="ready"), code, headers
+    # The query may be the mistake, so it goes back into the box and not into the links.
+    values = {"state": flask.g.get("kept", links.State()).changed(q=""), "typed": flask.request.args.get("q", "")}
+    return _rendered("problem.html", heading=heading, message=message, status="ready", **values), code, headers

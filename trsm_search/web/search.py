@@ -36,7 +36,7 @@ def page(ix: "Index", searcher: Any, state: State) -> dict[str, Any]:
     q = parse(state.q, searcher)
     results = results_of(searcher, q, state)
     found = Selection(results)
-    topics = results.topics() if tree and (state.topic or results.searched_terms) else []
+    topics = results.topics() if tree and state.q != "*" else []
     topic = topics[state.topic - 1] if state.topic and state.topic <= len(topics) else None
 
     # Each list in the margin counts the hits that pass every choice but its own, so a count is what its link shows.

@@ -3,6 +3,8 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from datetime import date
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,14 +60,17 @@ class ColumnValues(NamedTuple):
         spellings: dict[Any, Counter[Any]] = defaultdict(Counter)
         places, sizes = np.unique(self.places[docnums], return_counts=True)
         for values, size in zip(self.tuples[places], sizes.tolist(), strict=True):
-            for key, value in {_comparable(value) if any_case else value: value for value in values}.items():
+            for key, value in {_comparable(value, any_case): value for value in values}.items():
                 spellings[key][value] += size
         ordered = sorted(spellings.items(), key=lambda each: (-each[1].total(), each[0]))
         return {plain_value(counts.most_common(1)[0][0]): counts.total() for _, counts in ordered}
 
 
-def _comparable(value: Any) -> Any:
-    return folded(value) if isinstance(value, str) else value
+def _comparable(value: Any, any_case: bool = True) -> tuple[bool, Any]:
+    """An application may store values of several types in one field. Numbers go first, and dates sort as their text."""
+    if isinstance(value, int | float | Decimal):
+        return False, value
+    return True, folded(str(value)) if any_case else str(value)
 
 
 def values_reader(searcher: Any, name: str) -> _Values:
@@ -93,4 +98,6 @@ def _column_reader(reader: Any, name: str) -> _Values:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+    values = value if isinstance(value, list) else [] if value in (None, "") else [value]
+    values = [each.decode(errors="replace") if isinstance(each, bytes) else each for each in values]
+    return [each if isinstance(each, str | int | float | Decimal | date) else str(each) for each in values]
