@@ -66,8 +66,9 @@ def address(serving, explored):
 
 @pytest.fixture(scope="module")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=30_000)
     path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not path:
         (pytest.fail if os.environ.get("TRSM_REQUIRE_BROWSER") else pytest.skip)(

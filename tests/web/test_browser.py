@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 import trsm_search
 from tests.web.samples import MARKUP, ODD_ID
 
-expect.set_options(timeout=30_000)
-
 
 @pytest.fixture
 def page(browser, address):
