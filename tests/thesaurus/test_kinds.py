@@ -41,6 +41,21 @@ def test_a_phrase_has_a_class_like_any_word(manual):
     assert not {"virtual", "machine"} & manual.thesaurus.tolerance_class("virtual machine")
 
 
+def test_every_word_that_is_shown_can_be_looked_up(make):
+    texts = ["The WHERE clause, r{} and a GET request.", "Ovens r{} for pastry", "Comets r{} in orbit"]
+    thesaurus = make([{"id": str(n), "text": texts[n % 3].format(n)} for n in range(30)]).thesaurus
+    assert {"WHERE", "GET"} <= set(thesaurus.graph)
+    assert all(thesaurus.evidence(*pair).kind == kind for *pair, kind in thesaurus.graph.edges(data="kind"))
+
+
+def test_a_pair_that_may_be_luck_is_in_the_class_and_is_not_shown(make):
+    texts = ["common lucky"] * 2 + ["common true"] * 15 + ["common"] * 83 + ["true"] * 15 + ["lucky"] + ["other"] * 1900
+    thesaurus = make([{"id": str(n), "text": f"{text}, n{n}"} for n, text in enumerate(texts)]).thesaurus
+    assert thesaurus.tolerance_class("common") == {"common", "lucky", "true"}
+    assert [word for word, _ in thesaurus.related("common")] == ["true"]
+    assert [word for word, _ in thesaurus.related("lucky")] == ["common"]
+
+
 def test_repeated_text_counts_once(manual):
     assert manual.thesaurus.related("merchantability") == []
 

@@ -78,7 +78,7 @@ def label_words(siblings: Sequence[Profile], count: int) -> list[tuple[Array, Ar
     for cluster in siblings:
         outside = holders[np.searchsorted(words, cluster.words)] - cluster.shares * cluster.size
         outside /= max(rows - cluster.size, 1)
-        scores = cluster.centroid * cluster.shares**0.25 * np.maximum(1 - outside / cluster.shares, 0.01) ** 2
+        scores = cluster.centroid * cluster.shares**0.75 * np.maximum(1 - outside / cluster.shares, 0.01) ** 2
         best = np.argsort(-scores, kind="stable")[:count]
         labels.append((cluster.words[best], scores[best]))
     return labels

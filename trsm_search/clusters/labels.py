@@ -9,6 +9,7 @@ import numpy as np
 from trsm_search.analyzers import stop_words
 from trsm_search.clusters.description import Profile, label_words
 from trsm_search.corpus.corpus import Corpus
+from trsm_search.corpus.excerpts import TITLE_FIELDS
 from trsm_search.corpus.source import Entry
 from trsm_search.corpus.uses import written_as
 from trsm_search.numerics.arrays import Array, among
@@ -20,7 +21,7 @@ LABEL_CHARACTERS, PART_CHARACTERS = 52, 40
 WEAKEST_PART = 0.25  # of the first part's score
 NO_NOUN = 0.05  # of its score is left to a word that is never a noun, or that only templates have
 LEAST_PHRASE_SHARE = 0.15  # of the group's passages with a word, for a phrase to take any of that word's score
-PHRASE_FAVOUR = 1.4
+PHRASE_FAVOUR, TITLE_FAVOUR = 1.4, 5
 
 _POSSESSIVE = re.compile(r"['’]s$")
 
@@ -52,6 +53,7 @@ class Labeller:
         in_group[rows] = True
         found: dict[Entry, float] = {}
         for word, score in zip(words.tolist(), scores.tolist(), strict=True):
+            score *= 1 + TITLE_FAVOUR * self._titled_share(word, in_group, len(rows)) ** 0.5
             is_noun = 1 if nouns is None or word >= len(nouns) else nouns[word]
             found[self.corpus.collection.term(word),] = score * (NO_NOUN + (1 - NO_NOUN) * is_noun)
             if phrases := learned.phrases_with(word):
@@ -62,6 +64,12 @@ class Labeller:
                         entry = learned.entry(phrase)
                         found[entry] = found.get(entry, 0) + PHRASE_FAVOUR * score * min(count / own, 1) ** 0.5
         return {entry: score for entry, score in found.items() if not self.tolerance.is_blocked(entry)}
+
+    def _titled_share(self, word: int, in_group: Array, size: int) -> float:
+        """Of a group's documents: those that have a word in their titles, which is where authors name a subject."""
+        titles = (name for name in self.corpus.fields if name in TITLE_FIELDS)
+        holders = (self.corpus.collection.rows_holding(name, word) for name in titles)
+        return max((np.count_nonzero(in_group[rows]) / size for rows in holders), default=0)
 
     def _label(self, rows: Array, scores: dict[Entry, float], leads: set[bytes]) -> str:
         parts: list[str] = []

@@ -40,13 +40,19 @@ def spellings_for(corpus: Corpus, terms: Iterable[bytes], readable: Callable[[Ar
         values = corpus.stored_fields(row)
         for field, its_terms in by_field.items():
             if isinstance(values.get(field), str):
-                found = _spellings_in(corpus.source.analyzer(field), values[field], its_terms)
-                for term, word in {(term, folded(word, term)) for term, word in found}:
+                found = _spellings_in(analyzer := corpus.source.analyzer(field), values[field], its_terms)
+                for term, word in {(term, as_shown(analyzer, word, (term,))) for term, word in found}:
                     counts[term][word] += 1
     return {
         term: Spelling(usual_spelling(seen) or term.decode(errors="replace"), sorted(seen))
         for term, seen in counts.items()
     }
+
+
+def as_shown(analyzer: Analyzer, text: str, entry: Entry) -> str:
+    """In lower case, unless that would lose a word: SQL's WHERE is a term, and "where" is a stop word."""
+    lowered = folded(text, b"".join(entry))
+    return text if lowered != text and len(analyzer.terms(lowered)) < len(entry) else lowered
 
 
 def _is_long(corpus: Corpus, row: int) -> bool:

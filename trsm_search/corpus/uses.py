@@ -7,7 +7,7 @@ from itertools import islice
 
 from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.source import Analyzer, Entry
-from trsm_search.corpus.spelling import Spelling, folded, usual_spelling
+from trsm_search.corpus.spelling import Spelling, as_shown, usual_spelling
 from trsm_search.numerics.arrays import Array
 
 REACH = 40  # characters that one more word of a phrase may take, with the stop words before it
@@ -57,5 +57,6 @@ def written_as(corpus: Corpus, entry: Entry, rows: Array) -> Counter[str]:
 
 def phrase_spelling(corpus: Corpus, entry: Entry, rows: Array) -> Spelling:
     """How some live rows that hold a phrase spell it. Where no text is stored, its terms stand for it."""
-    seen = Counter(folded(text, b"".join(entry)) for text in written_as(corpus, entry, rows).elements())
+    analyzer = corpus.analyzers[0][0]
+    seen = Counter(as_shown(analyzer, text, entry) for text in written_as(corpus, entry, rows).elements())
     return Spelling(usual_spelling(seen) or b" ".join(entry).decode(errors="replace"), sorted(seen))

@@ -19,6 +19,7 @@ from trsm_search.thesaurus.learned import Member
 from trsm_search.thesaurus.relation import Kind
 
 WORDS_TOLD = 10  # of the stand-ins and of the feedback words; lighter ones would only be clutter
+LIGHTEST_TOLD = 0.001
 
 
 class AddedWord(NamedTuple):
@@ -100,7 +101,9 @@ class Expansion:
         weights = head.reading.weights * head.weights["feedback"] / unit
         for place in np.argsort(-weights, kind="stable").tolist():
             word = int(head.reading.words[place])
-            is_wanted = len(feedback) < WORDS_TOLD and word not in left_out and _has_letter((collection.term(word),))
+            if len(feedback) == WORDS_TOLD or weights[place] < LIGHTEST_TOLD:
+                break
+            is_wanted = word not in left_out and _has_letter((collection.term(word),))
             # A word that only the match which gave it holds has told us nothing of any other.
             if is_wanted and np.count_nonzero(among(head.rows, collection.holders(word))) > 1:
                 feedback[word] = float(weights[place])

@@ -1,6 +1,7 @@
 """The way between the tolerance relation's ids and people's words."""
 
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from trsm_search.corpus.uses import phrase_spelling
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import Array
+from trsm_search.thesaurus.doubts import are_doubtful
 from trsm_search.thesaurus.learned import Member
 from trsm_search.thesaurus.pairs import Pairs, all_pairs
 from trsm_search.thesaurus.relation import Kind
@@ -118,21 +120,30 @@ class SpelledRelation:
 
     def _close(self, entry: Entry) -> list[Member]:
         """A phrase says more to a person than its words do, so it takes their places unless one is much stronger."""
-        (members, close), learned = self.members(entry), self.tolerance.learned
+        (members, substitutes), learned = self.members(entry), self.tolerance.learned
         topic = zip(*(part.tolist() for part in members.topic), strict=True)
         phrases = [member for member in topic if member[0] >= learned.word_count][:CLOSE_MEMBERS]
         words = zip(*(part.tolist() for part in members.stand_ins), strict=True)
         found = [Member(learned.entry(number), strength, Kind.TOPIC) for number, strength in (*phrases, *words)]
         found.sort(key=lambda member: -member.strength * (PHRASE_FAVOUR if len(member.entry) > 1 else 1))
+        doubtful = self._doubtful(entry, substitutes + found)
+        close = [member for member in substitutes if member not in doubtful]
         shown, room = {term for member in close for term in member.entry}, len(close) + CLOSE_MEMBERS
-        for member in found:
+        for member in (member for member in found if member not in doubtful):
             if len(close) < room and shown.isdisjoint(member.entry) and self.is_live(member.entry):
                 close.append(member)
                 shown.update(member.entry)
-        return close
+        # A word that has a class is never shown as if it had none.
+        return close or substitutes[:1] or [member for member in found if self.is_live(member.entry)][:1]
+
+    def _doubtful(self, entry: Entry, members: list[Member]) -> set[Member]:
+        number, members = self.tolerance.learned.number, [each for each in members if each.kind is not Kind.EDIT]
+        firsts, seconds = np.full(len(members), number(entry)), np.array([number(each.entry) for each in members], int)
+        strengths, kinds = (np.array([each[column] for each in members]) for column in (1, 2))
+        return set(compress(members, are_doubtful(self.tolerance.relation, firsts, seconds, strengths, kinds)))
 
     def edges(self, chosen: Array | slice = slice(None)) -> Edges:
-        """Some of `pairs`, in words. Terms that are spelled alike become one word, with their strongest pairs."""
+        """Some of `pairs`, in words. Terms that are spelled alike become one word, and a substitute comes first."""
         pairs = self.pairs
         owners, members, strengths, kinds = (
             part[chosen] for part in (pairs.classes.owners, *pairs.classes[1:], pairs.kinds)
@@ -147,9 +158,10 @@ class SpelledRelation:
         edges = Edges(words, place_of[owners], place_of[members], strengths, kinds)
         if len(words) == len(ids):
             return edges.take(np.argsort(edges.firsts, kind="stable"))
-        edges = edges.take(np.lexsort((-strengths, edges.firsts)))
-        kept = np.sort(np.unique(edges.firsts * len(words) + edges.seconds, return_index=True)[1])
-        return edges.take(kept[edges.firsts[kept] != edges.seconds[kept]])
+        edges = edges.take(np.lexsort((-strengths, kinds == Kind.TOPIC)))
+        kept = np.unique(edges.firsts * len(words) + edges.seconds, return_index=True)[1]
+        edges = edges.take(kept[edges.firsts[kept] != edges.seconds[kept]])
+        return edges.take(np.lexsort((-edges.strengths, edges.firsts)))
 
     def graph(self) -> "networkx.Graph":
         import networkx  # slow to import, and only this needs it
@@ -167,13 +179,13 @@ class SpelledRelation:
 
     def _named(self, word: str, meanings: list[Entry], members: list[Member]) -> list[tuple[str, float]]:
         """Some members of a word's meanings, strongest first. Those that are spelled alike are given once."""
-        members = sorted(members, key=lambda member: -member.strength)
+        members = sorted(members, key=lambda member: (member.kind is Kind.TOPIC, -member.strength))
         own = {word, *self.names([entry for entry in meanings if len(entry) == 1])} if members else set()
         named: dict[str, float] = {}
         for name, member in zip(self.names([member.entry for member in members]), members, strict=True):
             if name not in own:
                 named.setdefault(name, member.strength)
-        return list(named.items())
+        return sorted(named.items(), key=lambda each: -each[1])
 
     def _id_of(self, entry: Entry) -> int:
         return self.pairs.extras.get(entry, self.collection.find(entry[0]) if len(entry) == 1 else UNKNOWN)

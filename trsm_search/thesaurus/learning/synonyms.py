@@ -10,7 +10,7 @@ from trsm_search.thesaurus.learning.cooccurrence import Topics
 from trsm_search.thesaurus.learning.entries import Entries
 
 LEAST_USES, LEAST_SHARED = 10, 14  # uses of each entry, and contexts of the two
-NO_LIKENESS, LEAST_LIKENESS = 0.6, 0.65  # that would have no strength, and that a synonym needs
+NO_LIKENESS, LEAST_LIKENESS = 0.6, 0.7  # that would have no strength, and that a synonym needs
 MOST_SYNONYMS = 5  # that an entry chooses; more may choose it
 LISTED = 0.011  # of the rarer one's uses: opposites and siblings are listed together, and synonyms seldom are
 SAME_ENDING = 0.55  # of the shorter term, as in enable and disable
