@@ -75,3 +75,8 @@ def test_the_runs_with_the_highest_bounds_are_searched(large, text, share):
 def test_runs_that_hold_too_few_visible_matches_give_way_to_leaves(large):
     visible = set(sorted(large.search_text("report", limit=None).docs())[::20])
     assert len(large.search_text("report", cluster_share=0.01, filter=visible)) >= 10
+
+
+def test_no_cluster_is_named_for_a_word_that_no_document_holds(ix):
+    with ix.searcher() as searcher:
+        assert searcher.search_text("zeppelin", cluster_share=0.1).clusters_searched == []

@@ -44,6 +44,13 @@ def row_index(rows: Array) -> Array:
     index = np.zeros((rows[-1] if len(rows) else 0) // 32 + 2, np.int64)
     for row in rows:
         index[np.uint32(row >> 5)] |= np.int64(1) << (row & 31)
+    if 32 * len(rows) < len(index):  # with long gaps, filling them is quicker than counting through them
+        first = 0
+        for before, row in enumerate(rows):
+            index[first : (row >> 5) + 1] |= before << 32
+            first = (row >> 5) + 1
+        index[first:] = len(rows) << 32
+        return index
     before = 0
     for run in range(len(index)):
         held: int = bit_count(index[run])
@@ -60,10 +67,12 @@ def locate(index: Array, row: int) -> tuple[bool, int]:
 
 
 @register_jitable
-def set_bits(bits: Array, places: Array) -> Any:
+def set_bits(bits: Array, places: Array, are_few: bool) -> Any:
     """List the set bits of some uint64s, and return how many. `places` needs room for four more."""
     size, one = np.uint64(0), np.uint64(1)
     for word, left in enumerate(bits):
+        if are_few and not left:
+            continue
         at = size
         size += bit_count(left)
         # Four at a time, set or not: a loop that ends exactly would be mispredicted once a word.
@@ -100,3 +109,19 @@ def seek(rows: Array, at: int, stop: int, row: int) -> int:
         if at + step <= stop and rows[at + step - 1] < row:
             at += step
     return at
+
+
+@register_jitable
+def seek_all(rows: Array, at: int, stop: int, wanted: Array, places: Array) -> None:
+    """Fill `places` with what `seek` gives for each of `wanted`.
+
+    The searches advance in step and never branch, so the processor waits for all their cache misses at once.
+    """
+    left = stop - at
+    for each in range(len(wanted)):
+        places[each] = at
+    while left:
+        half = (left + 1) // 2
+        for each in range(len(wanted)):
+            places[each] += half * (rows[np.uint64(places[each] + half - 1)] < wanted[each])
+        left -= half

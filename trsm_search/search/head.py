@@ -134,10 +134,13 @@ def _feedback_words(
     """Rocchio's feedback: the heaviest words in a weighted sum of the best documents' unit vectors."""
     documents = best_places(scores, FEEDBACK_DOCUMENTS)
     best = _largest(scores)
-    room = len(documents) * WORDS_READ
+    room = 0
+    for document in documents:
+        room += starts[document + 1] - starts[document]
     found, sums, size = np.empty(room, np.int32), np.zeros(room, np.float32), 0
     slots = np.zeros(BUCKETS, np.int16)  # open addressing: 1 + a word's place in `found`
     units = np.zeros((room, len(documents)), np.float32)  # by place in `found`: its weight in each document
+    cosines = np.zeros((len(documents), len(documents)), np.float32)  # of each document with the earlier ones
     for number, document in enumerate(documents):
         square = 1e-30
         for entry in range(starts[document], starts[document + 1]):
@@ -147,13 +150,17 @@ def _feedback_words(
             slot = word % BUCKETS
             while slots[slot] and found[slots[slot] - 1] != word:
                 slot = (slot + 1) % BUCKETS
-            if not slots[slot]:
+            weight = impacts[entry] * idf[word] / np.sqrt(square)
+            if slots[slot]:
+                for other in range(number):
+                    cosines[number, other] += weight * units[slots[slot] - 1, other]
+            else:
                 found[size] = word
                 sums[size] = -np.inf if _holds(blocked, word) else 0
                 size += 1
                 slots[slot] = size
-            units[slots[slot] - 1, number] = impacts[entry] * idf[word] / np.sqrt(square)
-    votes = (scores[documents] / best) ** FEEDBACK_POWER / _copies(units[:size])
+            units[slots[slot] - 1, number] = weight
+    votes = (scores[documents] / best) ** FEEDBACK_POWER / _copies(cosines)
     for place in range(size):
         for number in range(len(documents)):
             sums[place] += votes[number] * units[place, number]
@@ -164,15 +171,10 @@ def _feedback_words(
 
 
 @register_jitable
-def _copies(units: Array) -> Array:
-    """For each column, how many are near-copies of it, itself included. Those share one vote."""
-    count = units.shape[1]
-    cosines, copies = np.zeros((count, count), np.float32), np.ones(count, np.float32)
-    for place in range(len(units)):
-        for one in range(count):
-            if units[place, one]:
-                for other in range(one):
-                    cosines[one, other] += units[place, one] * units[place, other]
+def _copies(cosines: Array) -> Array:
+    """For each document, how many are near-copies of it, itself included. Those share one vote."""
+    count = len(cosines)
+    copies = np.ones(count, np.float32)
     for one in range(count):
         for other in range(one):
             copies[one] += cosines[one, other] > NEAR_COPY

@@ -7,11 +7,12 @@ from numba.extending import register_jitable
 
 from trsm_search.corpus.records import Postings
 from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches
-from trsm_search.numerics.bits import seek, set_bits
+from trsm_search.numerics.bits import seek, seek_all, set_bits
 from trsm_search.numerics.compiled import kernel
 
 # Rows are scored this many at a time, so that the sums stay in the processor's cache.
 WINDOW = 16384
+MANY_RANGES = 8
 LEAP = 6  # seeking a row costs about as much as reading this many
 # Boosts and foreign scores are cut to this size: infinity leads to NaN, which has no place in a ranking.
 HUGE = 1e100
@@ -121,6 +122,12 @@ def _match(
     sums, offsets = np.zeros(widest), np.empty(widest + 4, np.int32)
     # Bit sets over a window: the rows that are still standing, and those that this clause has matched.
     standing, met = np.zeros(WINDOW // 64, np.uint64), np.zeros(WINDOW // 64, np.uint64)
+    # By key: where each of the base's ranges starts in its list, if seeking so many in turn would be slow.
+    firsts = ranges[::2][ranges[::2] < scoring.base_rows] if len(ranges) > 2 * MANY_RANGES else ranges[:0]
+    entries = np.empty((len(keys), len(firsts)), np.int64)
+    for at in range(len(keys) if len(firsts) else 0):
+        if keys[at] >= 0:
+            seek_all(scoring.base.rows, cursors[0, at], stops[0, at], firsts, entries[at])
     one, low_bits, word_shift = np.uint64(1), np.uint64(63), np.uint64(6)
     for pair in range(0, len(ranges), 2):
         part = 1 if ranges[pair] >= scoring.base_rows else 0
@@ -146,7 +153,10 @@ def _match(
                             place += one
                     else:
                         idf, field = idfs[at], fields[at]
-                        place = np.uint64(seek(rows, cursors[part, at], stops[part, at], start))
+                        if pair // 2 < len(firsts) and start == ranges[pair]:
+                            place = np.uint64(entries[at, pair // 2])
+                        else:
+                            place = np.uint64(seek(rows, cursors[part, at], stops[part, at], start))
                         # Where few rows are still standing, it is quicker to seek each than to read the whole list.
                         leaps = clause > 0 and LEAP * opened * len(visible) < sizes[part, at] * (stop - start)
                         entry = 0
@@ -180,7 +190,7 @@ def _match(
                 for slot in range(words):
                     left |= standing[slot]
                 if clause == 0 and left:
-                    opened = np.int64(set_bits(standing[:words], offsets))
+                    opened = np.int64(set_bits(standing[:words], offsets, 256 * room < len(visible)))
                 if not left:
                     break
             for entry in range(opened):

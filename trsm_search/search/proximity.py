@@ -6,7 +6,7 @@ from numba.extending import register_jitable
 from trsm_search.corpus.phrases import is_run
 from trsm_search.corpus.text import LONGEST_ROLE, TITLE
 from trsm_search.numerics.arrays import Array
-from trsm_search.numerics.bits import best_places, seek
+from trsm_search.numerics.bits import best_places, seek, seek_all
 from trsm_search.numerics.compiled import kernel
 from trsm_search.search.substituting import MOST_WORDS, Replacements
 
@@ -37,20 +37,16 @@ def measure(
     """
     count, base_rows = min(len(words), MOST_WORDS), len(base[0]) - 1
     found, shares = np.zeros((7, len(rows)), np.float32), weights[:count] / (weights[:count].sum() + 1e-30)
-    cursors, totals = np.zeros((2, count + len(replacements.replaced)), np.int64), np.zeros((5, count))
-    uses = np.empty((2, 256), np.int64)
-    for at in best_places(scores, PLACED):
-        part = int(rows[at] >= base_rows)
-        row_starts, starts, places, their_forms, roles = tail if part else base
-        row, size = rows[at] - part * base_rows, 0
-        if row >= len(row_starts) - 1:
-            continue
+    totals, uses, placed = np.zeros((5, count)), np.empty((2, 256), np.int64), best_places(scores, PLACED)
+    leading = np.concatenate((words[:count], replacements.words[replacements.starts[:-1]]))
+    firsts, stops = _entries(base, tail, leading, rows[placed])
+    for rank, at in enumerate(placed):
+        part, size = int(rows[at] >= base_rows), 0
+        _, starts, places, their_forms, roles = tail if part else base
         for number in range(count):
-            if words[number] >= len(starts) - 1:
+            first, stop = firsts[number, rank], stops[number, rank]
+            if first == stop:
                 continue
-            last = starts[words[number] + 1]
-            first = seek(places, max(cursors[part, number], starts[words[number]]), last, row_starts[row])
-            stop = cursors[part, number] = seek(places, first, last, row_starts[row + 1])
             if size + stop - first > uses.shape[1]:
                 uses = _grown(uses, 2 * (size + stop - first))
             as_typed = 0
@@ -60,15 +56,12 @@ def measure(
             size = _merge(uses[0], size, uses[1], stop - first)
             found[AS_TYPED, at] += shares[number] * _saturated(as_typed)
         for number, replaced in enumerate(replacements.replaced):
-            run = replacements.words[replacements.starts[number] : replacements.starts[number + 1]]
-            strength = int(min(replacements.strengths[number] * trust, 1) * (WHOLE - 1))
-            if not strength or run.max() >= len(starts) - 1:
+            first, stop = firsts[count + number, rank], stops[count + number, rank]
+            if first == stop:
                 continue
-            last = starts[run[0] + 1]
-            first = seek(places, max(cursors[part, count + number], starts[run[0]]), last, row_starts[row])
-            stop = cursors[part, count + number] = seek(places, first, last, row_starts[row + 1])
-            offset = 0
-            for word in range(count if first < stop else 0):
+            run = replacements.words[replacements.starts[number] : replacements.starts[number + 1]]
+            strength, offset = int(min(replacements.strengths[number] * trust, 1) * (WHOLE - 1)), 0
+            for word in range(count if strength and run.max() < len(starts) - 1 else 0):
                 if replaced >> word & 1:
                     if size + stop - first > uses.shape[1]:
                         uses = _grown(uses, 2 * (size + stop - first))
@@ -84,6 +77,29 @@ def measure(
         _pairs(uses[0, :size], shares, totals[1:], found[:, at])
         _headings(uses[0, :size], shares, found[:, at])
     return found
+
+
+@register_jitable
+def _entries(base: tuple[Array, ...], tail: tuple[Array, ...], words: Array, rows: Array) -> tuple[Array, Array]:
+    """By word and by row: where the word's uses in that row start and stop, among the places of the row's block."""
+    firsts, stops = np.zeros((len(words), len(rows)), np.int64), np.zeros((len(words), len(rows)), np.int64)
+    base_rows, done = len(base[0]) - 1, 0
+    for part in range(2):
+        row_starts, starts, places, _, _ = tail if part else base
+        end = seek(rows, done, len(rows), part * base_rows + len(row_starts) - 1)
+        own = rows[done:end] - part * base_rows
+        openings, closings = row_starts[own], row_starts[own + 1]
+        for number, word in enumerate(words):
+            if len(own) and word < len(starts) - 1:
+                last = starts[word + 1]
+                seek_all(places, starts[word], last, openings, firsts[number, done:end])
+                for at in range(len(own)):
+                    stop = firsts[number, done + at]
+                    while stop < last and places[stop] < closings[at]:
+                        stop += 1
+                    stops[number, done + at] = stop
+        done = end
+    return firsts, stops
 
 
 @register_jitable

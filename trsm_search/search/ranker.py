@@ -61,10 +61,12 @@ class SignalRanker:
         by_words = query.by_words(found)
         words = WordScores(*score_words(postings, statistics, query.weighted, found, by_words, head_size, first))
         head = Head(query, found.rows, words, weights, self._links, matches.head if matches else None)
-        blended = head.scores.copy()
+        found_values, factors = [head.scores], [1.0]
         for name, signal in SIGNALS.items():
             if weights[name] and (values := signal(head)) is not None:
-                _add(blended, values, weights[name])
+                found_values.append(values)
+                factors.append(weights[name])
+        blended = _weighted_sum(np.array(found_values, np.float32), np.array(factors))
         # Feedback has made the words' scores larger, so they are brought back to the scale of the part that is kept.
         borrowers, shrink = (bags.base.borrowers, bags.tail.borrowers), 1 / (1 + weights["feedback"])
         given = matches.lenders if matches else None
@@ -87,7 +89,10 @@ class SignalRanker:
 
 
 @kernel
-def _add(blended: Array, values: Array, weight: float) -> None:
-    """Compiled, since numpy takes longer to start on an array this short than to finish it."""
-    for at in range(min(len(blended), len(values))):
-        blended[at] += weight * values[at]
+def _weighted_sum(values: Array, factors: Array) -> Array:
+    """Compiled, since numpy takes longer to start on arrays this short than to finish them."""
+    sums = np.zeros(values.shape[1], np.float32)
+    for row, factor in enumerate(factors):
+        for at in range(len(sums)):
+            sums[at] += factor * values[row, at]
+    return sums

@@ -76,7 +76,7 @@ class Ranking:
             self.query = self._rewritten(self._as_meant(bare, text))
         if self._named is not None:
             self.clause = AllOf(AnyOf(self.clause, Prescored(Matches(named, np.ones(len(named))), 1.0)))
-        if self.query and options.narrows and self.snapshot.base_rows:
+        if self.query and options.narrows and self.snapshot.base_rows and self._has_direction(self.query):
             self.matches = self._in_best_runs(self.query) or self._in_nearest_leaves(self.query)
         elif visibility.containers:
             self.matches = self._visible_matches()
@@ -190,6 +190,10 @@ class Ranking:
     def _visible_matches(self) -> Matches:
         found = self.evaluate(self.clause, self.visibility.mask)
         return found.take(self.visibility.passes(found.rows)) if self.visibility.containers else found
+
+    def _has_direction(self, query: RewrittenQuery) -> bool:
+        """No cluster is nearer than another to words that no document holds."""
+        return len(query.weighted.words) > 0 or self._options.gamma is not None
 
     def _in_best_runs(self, query: RewrittenQuery) -> Matches | None:
         """None for a small index, for the paper's preset, or if the runs hold too few matches."""

@@ -24,6 +24,7 @@ from trsm_search.thesaurus.tolerance import Members, Tolerance
 
 MEMBER_WEIGHT = 0.3  # the plain score of a close member at full strength, against 1 for the word that was typed
 _NO_STAND_INS = np.zeros(0, np.int32), np.zeros(0, np.float32)
+_NO_MEMBERS = Members(_NO_STAND_INS, _NO_STAND_INS, [], [], [], [])
 
 
 class Typed(NamedTuple):
@@ -52,6 +53,9 @@ class RewrittenQuery:
     def look_up(self, learned: bool) -> None:
         """Find the words' members: the owner's, and if `learned`, the learned ones."""
         tolerance, known = self.tolerance, set(self.known if learned else ())
+        if not known and not tolerance.edits.added and not tolerance.edits.blocked:
+            self.members = dict.fromkeys(zip(self.boosts), _NO_MEMBERS)
+            return
         runs = self._runs() if len(self.boosts) > 1 else []
         entries = [*((term,) for term in self.boosts), *(each for run in runs for each in tolerance.phrases_in(run))]
         self.members = {entry: tolerance.members(entry, known.issuperset(entry)) for entry in entries}

@@ -35,9 +35,9 @@ def signal(weight: float, by_place: bool = False) -> Callable[[Signal], Signal]:
 
 
 @signal(weight=0.6)
-def stand_ins(head: Head) -> Array:
+def stand_ins(head: Head) -> Array | None:
     """A document that lacks a word earns part of it for the words that it tolerates, in score and in coverage."""
-    return _credited(head, head.reading.credit, head.reading.credit)
+    return _credited(head, head.reading.credit, head.reading.credit) if len(head.query.weighted.stand_ins.ids) else None
 
 
 @signal(weight=1.0)

@@ -10,7 +10,7 @@ from trsm_search.corpus.phrases import is_run
 from trsm_search.corpus.source import Entry
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array, Lists
-from trsm_search.numerics.bits import seek
+from trsm_search.numerics.bits import seek, seek_all
 from trsm_search.numerics.compiled import kernel
 from trsm_search.search.word_scores import WeightedQuery
 from trsm_search.thesaurus.learned import Member
@@ -98,19 +98,21 @@ def substituted(
 @register_jitable
 def _impacts(postings: tuple[Lists, Lists], blocks: tuple[tuple[Array, ...], ...], run: Array, rows: Array) -> Array:
     """The impact of a word in each row. A phrase has the least of its words', in the rows where they stand together."""
-    impacts = np.full(len(rows), np.inf, np.float32)
+    impacts, found = np.full(len(rows), np.inf, np.float32), np.empty(len(rows), np.int64)
     for word in run:
         held = np.zeros(len(rows), np.float32)
         for starts, holders, their_impacts in postings:
-            entry, stop = (starts[word], starts[word + 1]) if word < len(starts) - 1 else (0, 0)
-            place = 0
-            while entry < stop and place < len(rows):
-                if holders[entry] < rows[place]:
-                    entry = seek(holders, entry, stop, rows[place])
-                elif holders[entry] > rows[place]:
-                    place += 1
-                else:
-                    held[place], entry, place = their_impacts[entry], entry + 1, place + 1
+            first, stop = (starts[word], starts[word + 1]) if word < len(starts) - 1 else (0, 0)
+            if stop - first < len(rows):  # each of the fewer is sought among the more
+                seek_all(rows, 0, len(rows), holders[first:stop], found)
+                for at in range(stop - first):
+                    if found[at] < len(rows) and rows[found[at]] == holders[first + at]:
+                        held[found[at]] = their_impacts[first + at]
+            else:
+                seek_all(holders, first, stop, rows, found)
+                for at in range(len(rows)):
+                    if found[at] < stop and holders[found[at]] == rows[at]:
+                        held[at] = their_impacts[found[at]]
         for place in range(len(rows)):
             impacts[place] = min(impacts[place], held[place])
     base_rows = len(blocks[0][0]) - 1

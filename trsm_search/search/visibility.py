@@ -59,7 +59,10 @@ class Visibility:
 
     @lazy
     def _bound_mask(self) -> Array:
-        bound = binding(self.clause, self.matcher.relaxable)
+        clause, relaxable = self.clause, self.matcher.relaxable
+        if clause.prohibited is None and all(map(relaxable, clause.required)):  # as in most searches
+            return self.mask
+        bound = binding(clause, relaxable)
         if not bound.required and bound.prohibited is None:
             return self.mask
         mask = np.zeros(len(self.mask), bool)

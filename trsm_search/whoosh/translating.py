@@ -50,7 +50,10 @@ class Translator(AtomMatcher):
 
     def rows(self, q: Any, depth: int = 0) -> Array:
         """The live rows that a query matches."""
-        return self.matches(self.clause(q, ROWS, 1.0, depth)).rows
+        clause = self.clause(q, ROWS, 1.0, depth)
+        if type(q) is query.Term and (listed := clause.required[0].nested) and isinstance(listed[0], Prescored):
+            return listed[0].matches.rows  # the usual filter, which has been read already
+        return self.matches(clause).rows
 
     def check_excludable(self, q: Any) -> None:
         """Without a usable model every cluster is empty, so excluding one would let its documents through."""
