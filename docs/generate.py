@@ -32,10 +32,15 @@ CLASSES = {
     "Thesaurus": ("thesaurus.api.Thesaurus", None),
     "Clusters": ("clusters.api.Clusters", None),
     "Cluster": ("clusters.api.Cluster", None),
+    "RemoteIndex": ("opensearch.RemoteIndex", None),
+    "opensearch.Results": ("opensearch.Results", None),
 }
 FUNCTIONS = [
     "analyzers.analyzer",
     "building.indexing.index_files",
+    "opensearch.augment",
+    "opensearch.attach",
+    "opensearch.connect",
     "sources.read_documents",
     "sources.read_queries",
     "sources.read_judgements",

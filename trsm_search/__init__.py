@@ -13,6 +13,7 @@ from trsm_search.errors import (
     LimitError,
     NotAugmentedError,
     OptionError,
+    ServerError,
     TooNewError,
     TrsmError,
     UnknownClusterError,
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from trsm_search.evaluation.comparison import evaluate
     from trsm_search.evaluation.runs import run
     from trsm_search.integrations.exporting import export
+    from trsm_search.integrations.moving import move
     from trsm_search.whoosh.index import Index, attach, augment, open_dir
     from trsm_search.whoosh.queries import ClusterPlugin, Exact
     from trsm_search.whoosh.warming import warm
@@ -43,6 +45,7 @@ _HOMES = {
     "Exact": "whoosh.queries",
     "evaluate": "evaluation.comparison",
     "export": "integrations.exporting",
+    "move": "integrations.moving",
     "run": "evaluation.runs",
     "warm": "whoosh.warming",
 }
@@ -59,6 +62,7 @@ __all__ = [
     "LimitError",
     "NotAugmentedError",
     "OptionError",
+    "ServerError",
     "TooNewError",
     "TrsmError",
     "UnknownClusterError",
@@ -68,6 +72,7 @@ __all__ = [
     "evaluate",
     "export",
     "index",
+    "move",
     "open_dir",
     "run",
     "warm",

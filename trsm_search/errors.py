@@ -83,8 +83,8 @@ class NotAugmentedError(StoredFileError):
 
     state = "not augmented"
 
-    def __init__(self, path: str, problem: str = "has no thesaurus or clusters yet") -> None:
-        super().__init__(path, problem, "call trsm_search.augment(ix) or run `trsm-search augment DIR`")
+    def __init__(self, path: str, problem: str = "has no thesaurus or clusters yet", remedy: str = "") -> None:
+        super().__init__(path, problem, remedy or "call trsm_search.augment(ix) or run `trsm-search augment DIR`")
 
 
 class WriteError(TrsmError, OSError):
@@ -115,3 +115,11 @@ class EditError(TrsmError, ValueError):
 
 class ExportError(TrsmError):
     """The target could not take the index's documents without losing some."""
+
+
+class ServerError(TrsmError):
+    """OpenSearch refused a request, or gave no whole answer however often it was asked. `status` is as in HTTP."""
+
+    def __init__(self, index: str, problem: str, status: int | None = None) -> None:
+        super().__init__(f"The OpenSearch index {index} {problem}.")
+        self.index, self.problem, self.status = index, problem, status

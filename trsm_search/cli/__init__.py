@@ -33,6 +33,8 @@ COMMANDS = [
     "check",
     "warm",
     "write-fields",
+    "move",
+    "route",
 ]
 
 
@@ -71,13 +73,14 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
 @click.version_option(package_name="trsm-search", prog_name="trsm-search")
 def main() -> None:
-    """A learned thesaurus, document clusters and fast search for Whoosh indexes.
+    """A learned thesaurus, document clusters and fast search for Whoosh and OpenSearch indexes.
 
     Start with `trsm-search demo`.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):  # documents hold characters that the terminal's encoding may lack
         sys.stdout.reconfigure(errors="replace")
     logging.basicConfig(format="%(message)s")
+    logging.getLogger("opensearch").disabled = True  # it logs each failed request, even one that is then repeated
 
 
 def run() -> None:

@@ -17,7 +17,7 @@ Record = dict[str, Any]
 
 
 @click.command("clusters")
-@with_index(edits=True)
+@with_index(edits=True, remote="attached")
 @click.option("--cut", type=click.IntRange(1), metavar="K", help="Exactly K clusters, in place of the tree.")
 @click.option("--assignments", is_flag=True, help="A line for each document: its id, a tab, and its cluster's id.")
 @click.option("--under", metavar="ID", help="Only the tree below this cluster.")

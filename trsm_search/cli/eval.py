@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command("eval")
-@with_index()
+@with_index(remote="attached")
 @query_file_options
 @click.argument("qrels", metavar="QRELS", type=click.Path(path_type=Path))
 @click.option(
@@ -56,7 +56,7 @@ def command(
 
     texts = read_queries(queries, field=field, renumber=renumber, encoding=encoding)
     judgements = read_judgements(qrels, encoding=encoding)
-    systems = {name: given for name, given in usual_systems(*shares).items() if given is not None or not no_whoosh}
+    systems = {name: given for name, given in usual_systems(ix, *shares).items() if given is not None or not no_whoosh}
     with progress_bars() as progress:
         found = evaluate(ix, texts, judgements, systems=systems, progress=progress, **options)
     for warning in found.warnings:

@@ -35,13 +35,7 @@ def as_record(results: Any, explain: bool) -> dict[str, Any]:
 def print_results(out: Console, results: Any, explain: bool, fields: Sequence[str] = ()) -> None:
     """Each hit shows its values in those of `fields` that are not its id or its prose."""
     shown = [name for name in dict.fromkeys(fields) if name and name not in ("id", *results.searcher.text_fields)]
-    out.print(Text(summary(results), "bold"))
-    for remark in remarks(results):
-        out.print(Text(plain(remark), "yellow"))
-    for source in ("edit", "thesaurus", "feedback") if explain else ():
-        words = [f"{plain(added.word)} {added.weight:.2f}" for added in results.expansion if added.source == source]
-        if words:
-            out.print(Text.assemble((f"Added by {source}: ", "dim"), ", ".join(words)))
+    print_notes(out, summary(results), results, explain)
     marker = Marker(results.searcher, results)
     for hit in results:
         preview = marker.preview(hit.docnum)
@@ -63,6 +57,17 @@ def print_results(out: Console, results: Any, explain: bool, fields: Sequence[st
             None, (title, Text(plain("; ".join(values))), marked(preview.snippet), Text(plain(why), "dim"))
         ):
             print_indented(out, line, 4)
+
+
+def print_notes(out: Console, heading: str, results: Any, explain: bool) -> None:
+    """What comes before the hits: their count, what became of unknown words, and what was added."""
+    out.print(Text(heading, "bold"))
+    for remark in remarks(results):
+        out.print(Text(plain(remark), "yellow"))
+    for source in ("edit", "thesaurus", "feedback") if explain else ():
+        words = [f"{plain(added.word)} {added.weight:.2f}" for added in results.expansion if added.source == source]
+        if words:
+            out.print(Text.assemble((f"Added by {source}: ", "dim"), ", ".join(words)))
 
 
 def facet_records(facets: dict[str, dict[Any, int]]) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """The arguments and options that several commands share."""
 
 import functools
+import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -39,7 +40,7 @@ learning_options = stacked(
 
 # Named as `search`'s arguments are.
 search_options = stacked(
-    click.option("--no-expand", "expand", flag_value=False, default=True, help="Whoosh's own ranking, faster."),
+    click.option("--no-expand", "expand", flag_value=False, default=True, help="The engine's own ranking, faster."),
     click.option(
         "--cluster-share",
         type=click.FloatRange(0, 1, min_open=True),
@@ -50,24 +51,60 @@ search_options = stacked(
 )
 
 
-def with_index(*, strict: bool = True, edits: bool = False) -> Callable[[Command], Command]:
+def with_index(
+    *, strict: bool = True, edits: bool = False, remote: Literal["attached", "address"] | None = None
+) -> Callable[[Command], Command]:
     """Give a command the argument DIR and the options that go with it, and pass it the opened index.
 
-    Only a command that `edits` the config may name a file that does not exist yet.
+    Only a command that `edits` the config may name a file that does not exist yet. A `remote` command takes the URL of
+    an OpenSearch index too, and is then passed that index attached, or only its client and name.
     """
 
     def decorate(command: Command) -> Command:
-        @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
+        @click.argument("directory", metavar="DIR|URL" if remote else "DIR")
         @click.option("--index-name", metavar="NAME", help="Which index, if the directory holds several.")
         @config_option
         @functools.wraps(command)
-        def opened(directory: Path, index_name: str | None, config: Path | None, **options: Any) -> Any:
+        def opened(directory: str, index_name: str | None, config: Path | None, **options: Any) -> Any:
+            if "://" in directory:
+                if not remote:
+                    raise click.UsageError("This command needs the directory of a Whoosh index, and not a URL.")
+                refuse_for("OpenSearch", index_name=index_name, config=config)
+                from trsm_search.opensearch import attach
+
+                address = address_of(directory)
+                return command(attach(*address) if remote == "attached" else address, **options)
+
             from trsm_search.whoosh.opening import open_index
 
             if config and not edits and not config.exists():
                 raise InputError(config, "there is no such file; `trsm-search augment DIR --config FILE` makes one.")
-            return command(open_index(directory, index_name, config, strict=strict), **options)
+            return command(open_index(Path(directory), index_name, config, strict=strict), **options)
 
         return opened
 
     return decorate
+
+
+def address_of(url: str) -> tuple[Any, str]:
+    """A client, and the name of an OpenSearch index."""
+    from trsm_search.opensearch import connect
+
+    return connect(url)
+
+
+def is_remote(ix: Any) -> bool:
+    return isinstance(ix, tuple) or hasattr(ix, "client")
+
+
+def refuse_for(engine: str, **options: Any) -> None:
+    """Stop if any of some options was given."""
+    for name in (name for name, value in options.items() if value is not None):
+        raise click.UsageError(f"--{name.replace('_', '-')} does not apply to an index of {engine}.")
+
+
+def json_query(text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise click.UsageError(f"An OpenSearch query must be JSON ({error}).") from None

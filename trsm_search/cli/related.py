@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @click.command("related")
-@with_index()
+@with_index(remote="attached")
 @click.argument("word")
 @click.argument("other", required=False)
 @json_option

@@ -24,7 +24,7 @@ query_file_options = stacked(
 
 
 @click.command("run")
-@with_index()
+@with_index(remote="attached")
 @query_file_options
 @search_options
 @click.option("--tag", default="trsm", show_default=True, help="The run's name, in its last column.")

@@ -1,18 +1,15 @@
 """trsm-search search"""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from trsm_search.cli.console import console, note, print_json
-from trsm_search.cli.options import json_option, search_options, with_index
-
-if TYPE_CHECKING:
-    from trsm_search import Index
+from trsm_search.cli.options import is_remote, json_option, refuse_for, search_options, with_index
 
 
 @click.command("search")
-@with_index()
+@with_index(remote="attached")
 @click.argument("text", metavar="QUERY")
 @search_options
 @click.option(
@@ -25,18 +22,23 @@ if TYPE_CHECKING:
 @click.option("--limit", type=click.IntRange(1), default=10, show_default=True, help="Hits to show, or each topic's.")
 @click.option("--topics", is_flag=True, help="Group the top 100 hits into labelled topics.")
 @json_option
-def command(
-    ix: "Index", text: str, all_words: bool, explain: bool, topics: bool, as_json: bool, **options: Any
-) -> None:
+def command(ix: Any, text: str, all_words: bool, explain: bool, topics: bool, as_json: bool, **options: Any) -> None:
     """Search an index.
 
     QUERY is words, any of which may match, or Whoosh's syntax: AND, NOT, "a phrase", pre*, field:word, cluster:ID,
-    price:[10 TO 50]. * is every document.
+    price:[10 TO 50]. * is every document. On OpenSearch, QUERY is words or *, and a --filter may be a query in JSON.
 
     \b
     trsm-search search indexdir "kidney failure" --explain
     trsm-search search shop drill --filter brand=acme --filter "price<50" --sort -price --facet category
     """
+    if is_remote(ix):
+        from trsm_search.cli.remote_search import search
+
+        refuse_for("OpenSearch", all_words=all_words or None, topics=topics or None, gamma=options["gamma"])
+        search(ix, text, explain, as_json, options)
+        return
+
     from trsm_search.cli.hits import as_record, facet_records, print_facets, print_results
     from trsm_search.cli.result_topics import print_topics, topic_records
     from trsm_search.whoosh.parsing import is_empty, parse

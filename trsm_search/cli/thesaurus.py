@@ -25,7 +25,7 @@ def command() -> None:
 
 
 @command.command()
-@with_index(edits=True)
+@with_index(edits=True, remote="attached")
 @click.argument("word")
 @click.argument("other")
 @click.option("--strength", type=float, default=1.0, show_default=True, help="Above 0 and at most 1.")
@@ -39,7 +39,7 @@ def add(ix: "Index", word: str, other: str, strength: float) -> None:
 
 
 @command.command()
-@with_index(edits=True)
+@with_index(edits=True, remote="attached")
 @click.argument("word")
 @click.argument("other")
 def remove(ix: "Index", word: str, other: str) -> None:
@@ -49,7 +49,7 @@ def remove(ix: "Index", word: str, other: str) -> None:
 
 
 @command.command()
-@with_index(edits=True)
+@with_index(edits=True, remote="attached")
 @click.argument("word")
 @click.argument("other", required=False)
 def block(ix: "Index", word: str, other: str | None) -> None:
@@ -59,7 +59,7 @@ def block(ix: "Index", word: str, other: str | None) -> None:
 
 
 @command.command()
-@with_index(edits=True)
+@with_index(edits=True, remote="attached")
 @click.argument("word")
 @click.argument("other", required=False)
 def unblock(ix: "Index", word: str, other: str | None) -> None:
@@ -69,7 +69,7 @@ def unblock(ix: "Index", word: str, other: str | None) -> None:
 
 
 @command.command("import")
-@with_index(edits=True)
+@with_index(edits=True, remote="attached")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--encoding", help="The file's encoding, if it is not UTF-8.")
 def import_synonyms(ix: "Index", file: Path, encoding: str | None) -> None:
@@ -84,7 +84,7 @@ def import_synonyms(ix: "Index", file: Path, encoding: str | None) -> None:
 
 
 @command.command("list")
-@with_index()
+@with_index(remote="attached")
 @json_option
 def list_edits(ix: "Index", as_json: bool) -> None:
     """List the edits, and say which have no effect."""

@@ -1,31 +1,30 @@
 """Several ways of searching one index, measured on the same judged queries."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from itertools import islice
 from numbers import Integral
-from time import perf_counter
 from typing import Any
 
 from trsm_search.checks import checked_count
 from trsm_search.errors import EvaluationError, OptionError
 from trsm_search.evaluation.measures import measure
 from trsm_search.evaluation.report import Evaluation
-from trsm_search.evaluation.runs import DEPTH, Queries, answers, as_queries, augmented
+from trsm_search.evaluation.runs import DEPTH, Queries, as_queries
+from trsm_search.evaluation.subjects import augmented, is_remote, subject_of
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_judgements
-from trsm_search.whoosh.ids import DocumentIds
 from trsm_search.whoosh.index import PathLike
-from trsm_search.whoosh.searcher import Searcher
 
 Judgements = PathLike | Mapping[Any, Mapping[Any, int]]
 Systems = Mapping[str, Mapping[str, Any] | None]
-Outcome = tuple[str, list[tuple[float, int]], float, float]  # query id, hits, share searched, seconds
 
 
-def usual_systems(*cluster_shares: float) -> dict[str, dict[str, Any] | None]:
+def usual_systems(ix: Any, *cluster_shares: float) -> dict[str, dict[str, Any] | None]:
     """Stock Whoosh, then our search without and with expansion, then cluster-first at each share."""
     systems: dict[str, dict[str, Any] | None] = {"whoosh": None, "unexpanded": {"expand": False}}
+    if is_remote(ix):  # its unexpanded search is the server's own, and only a routed index has shards to choose
+        systems, cluster_shares = {"opensearch": None}, cluster_shares if ix.info()["routed"] else ()
     systems["expanded"] = {"expand": True}
     for share in cluster_shares:
         systems["cluster-first" + (f" {share:g}" if len(cluster_shares) > 1 else "")] = {
@@ -50,7 +49,7 @@ def evaluate(
     """Compare stock Whoosh with unexpanded, expanded and cluster-first search, on the queries that have judgements.
 
     Args:
-        ix: An augmented index.
+        ix: An augmented index. On OpenSearch, the baseline is the server's own BM25.
         queries: A file of queries, or a mapping from query id to free text or to a Whoosh query.
         judgements: A file of judgements, or a mapping from query id to {document id: grade}.
         cluster_share: The share of the documents that cluster-first search is asked to search.
@@ -63,7 +62,7 @@ def evaluate(
     Example:
         print(trsm_search.evaluate(ix, "queries.jsonl", "qrels.tsv"))
     """
-    systems = usual_systems(cluster_share) if systems is None else systems
+    systems = usual_systems(ix, cluster_share) if systems is None else systems
     if not isinstance(systems, Mapping) or not all(isinstance(o, Mapping | None) for o in systems.values()):
         raise OptionError("systems", "a mapping from a name to options of search, or to None", systems)
     baseline = next(iter(systems), "") if baseline is None else baseline
@@ -74,33 +73,17 @@ def evaluate(
     warnings = _check_queries(asked, grades)
     asked = {name: query for name, query in asked.items() if name in grades}
 
-    ix = augmented(ix)
-    with ix.searcher() as searcher:
-        ids = DocumentIds(searcher.reader(), id_field)
+    with subject_of(augmented(ix), id_field) as subject:
         for options in systems.values():  # finds a bad option early, and keeps loading and compiling out of the times
-            list(answers(searcher, dict(islice(asked.items(), 1)), depth, options or {}))
-        warnings += _check_documents([grades[name] for name in asked], ids)
+            list(subject.outcomes(dict(islice(asked.items(), 1)), depth, options or {}))
+        warnings += _check_documents([grades[name] for name in asked], subject)
         per_query: dict[str, dict[str, dict[str, float]]] = {system: {} for system in systems}
         for system, options in systems.items():
-            outcomes = _stock(searcher, asked, depth) if options is None else _ours(searcher, asked, depth, options)
-            for done, (name, hits, share, seconds) in enumerate(outcomes, 1):
+            for done, (name, hits, share, seconds) in enumerate(subject.outcomes(asked, depth, options), 1):
                 facts = {"hits": len(hits), "share_searched": share, "milliseconds": 1000 * seconds}
-                per_query[system][name] = measure(list(ids.ranking(hits)), grades[name]) | facts
+                per_query[system][name] = measure(list(hits), grades[name]) | facts
                 progress(system, done, len(asked))
     return Evaluation(per_query, baseline, warnings)
-
-
-def _ours(searcher: Searcher, queries: dict[str, Any], depth: int, options: Mapping[str, Any]) -> Iterator[Outcome]:
-    for name, results in answers(searcher, queries, depth, options):
-        yield name, results.top_n, results.share_searched, results.runtime
-
-
-def _stock(ours: Searcher, queries: dict[str, Any], depth: int) -> Iterator[Outcome]:
-    with ours.stock() as searcher:
-        for name, query in queries.items():
-            started = perf_counter()
-            results = searcher.search(ours.text_query(query) if isinstance(query, str) else query, limit=depth)
-            yield name, results.top_n, 1.0, perf_counter() - started
 
 
 def _as_judgements(judgements: Judgements) -> dict[str, dict[str, int]]:
@@ -134,15 +117,15 @@ def _check_queries(queries: dict[str, Any], grades: dict[str, dict[str, int]]) -
     return [f"{what}: {len(names):,} ({_some(names)})." for what, names in groups.items() if names]
 
 
-def _check_documents(grades: list[dict[str, int]], ids: DocumentIds) -> list[str]:
+def _check_documents(grades: list[dict[str, int]], subject: Any) -> list[str]:
     relevant = {document for judged in grades for document, grade in judged.items() if grade > 0}
     if not relevant:
         raise EvaluationError("The judgements call no document relevant to these queries: that takes a grade above 0.")
-    held = ids.everyone()
+    held = subject.ids(relevant)
     missing = sorted(relevant - held)
     if len(missing) == len(relevant):
         raise EvaluationError(
-            f"No relevant document ({_some(missing)}) is in the index, whose field {ids.field!r} holds "
+            f"No relevant document ({_some(missing)}) is in the index, whose field {subject.id_field!r} holds "
             f"{_some(sorted(held))}: give both the same ids, or name another field with --id-field or id_field."
         )
     what = "Relevant documents that are not in the index, counted as missed"

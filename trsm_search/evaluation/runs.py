@@ -9,16 +9,13 @@ import numpy as np
 
 from trsm_search.checks import checked_count
 from trsm_search.errors import EvaluationError, OptionError
+from trsm_search.evaluation.subjects import augmented, subject_of
 from trsm_search.numerics.arrays import Array
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_queries
-from trsm_search.whoosh.ids import DocumentIds
-from trsm_search.whoosh.index import Index, PathLike, attach
-from trsm_search.whoosh.results import Results
-from trsm_search.whoosh.searcher import Searcher
+from trsm_search.whoosh.index import PathLike
 
 DEPTH = 1000
-BATCH = 32  # results keep all their matches, so only this many exist at once
 _UNWRITABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 Queries = PathLike | Mapping[Any, Any]  # texts or Whoosh queries, by id
@@ -37,7 +34,7 @@ def run(
     """A TREC run, as one string of lines for each query, which trec_eval reads in the order that we rank.
 
     Args:
-        ix: An augmented index.
+        ix: An augmented index, of Whoosh or OpenSearch.
         queries: A file of queries, or a mapping from query id to free text or to a Whoosh query.
         depth: The most hits for one query.
         tag: The run's name, in its last column.
@@ -56,33 +53,14 @@ def run(
 
 
 def _lines(
-    ix: Index, asked: dict[str, Any], depth: int, tag: str, id_field: str | None, progress: Progress, options: Any
+    ix: Any, asked: dict[str, Any], depth: int, tag: str, id_field: str | None, progress: Progress, options: Any
 ) -> Iterator[str]:
-    with ix.searcher() as searcher:
-        ids = DocumentIds(searcher.reader(), id_field)
-        for done, (name, results) in enumerate(answers(searcher, asked, depth, options), 1):
-            ranking = ids.ranking(results.top_n)
+    with subject_of(ix, id_field) as subject:
+        for done, (name, ranking, _, _) in enumerate(subject.outcomes(asked, depth, options), 1):
             _check_words("document id", ranking)
             hits = enumerate(zip(ranking, falling(list(ranking.values())).tolist(), strict=True), 1)
             yield "".join([f"{name} Q0 {document} {rank} {score:.9g} {tag}\n" for rank, (document, score) in hits])
             progress("Searching", done, len(asked))
-
-
-def answers(
-    searcher: Searcher, queries: dict[str, Any], depth: int, options: Mapping[str, Any]
-) -> Iterator[tuple[str, Results]]:
-    """Each query's id and results."""
-    if options.get("sortedby") or options.get("reverse") or options.get("groupedby") or "limit" in options:
-        raise OptionError("A run's options", "without sortedby, reverse, groupedby and limit (use depth)", options)
-    names = list(queries)
-    for start in range(0, len(names), BATCH):
-        batch = names[start : start + BATCH]
-        yield from zip(batch, searcher.search_many(map(queries.get, batch), limit=depth, **options), strict=True)
-
-
-def augmented(ix: Any) -> Index:
-    """The index, made strict: figures from its fallback to plain Whoosh would be mistaken for ours."""
-    return attach(ix, strict=True)
 
 
 def as_queries(queries: Queries) -> dict[str, Any]:

@@ -43,8 +43,7 @@ def opensearch(view: View, exported: Exported, *, id_field: str | None = None) -
     """Two lines a document, for INDEX/_bulk."""
     size = 0
     for name, document in _documents(view, exported, id_field):
-        if len(name.encode(errors="replace")) > ID_BYTES:
-            raise ExportError(f"The id {name[:60]!r}… is over {ID_BYTES} bytes; name another field with id_field.")
+        check_id(name)
         lines = f'{{"index": {{"_id": {json.dumps(name)}}}}}\n{json.dumps(document)}\n'
         size += len(lines)
         yield lines
@@ -52,40 +51,50 @@ def opensearch(view: View, exported: Exported, *, id_field: str | None = None) -
         exported.notes.append("A bulk request takes up to 100 MB by default; divide the file with `split -l 20000`.")
 
 
-def _documents(view: View, exported: Exported, id_field: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
-    schema = view.schema
+def check_id(name: str) -> None:
+    if len(name.encode(errors="replace")) > ID_BYTES:
+        raise ExportError(f"The id {name[:60]!r}… is over {ID_BYTES} bytes; name another field with id_field.")
+
+
+def named_documents(view: View, id_field: str | None) -> Iterator[tuple[str, int, dict[str, Any]]]:
+    """The id, the docnum and the stored fields of each live document."""
+    schema, snapshot, seen = view.schema, view.engine().corpus.snapshot, set[str]()
     if id_field is not None and id_field not in schema.stored_names():
         raise OptionError("id_field", f"one of the stored fields ({', '.join(schema.stored_names())})", id_field)
-    tree = view.engine().tree
-    if unstored := [name for name in tree.corpus.fields if not schema[name].stored]:
-        exported.notes.append(f"The text of {', '.join(sorted(unstored))} is not stored, so it is not in the export.")
-    exported.unit, docnums, seen = "documents", np.sort(tree.snapshot.docnums[tree.snapshot.live]), set[str]()
-    clusters: dict[int, dict[str, Any]] = {}
-    for docnum, leaf in zip(docnums.tolist(), tree.membership.leaves_of(docnums).tolist(), strict=True):
+    for docnum in np.sort(snapshot.docnums[snapshot.live]).tolist():
         stored = view.source.stored_fields(docnum)
         name = str(stored.get(id_field, "")) if id_field else document_id(stored, schema, docnum)
         if not name or name in seen:
             problem = f"Two documents have the id {name!r}" if name else f"Document {docnum} has no id"
             raise ExportError(f"{problem}, and the engine would lose one; name a unique field with id_field.")
         seen.add(name)
-        if leaf not in clusters:
+        yield name, docnum, stored
+
+
+def _documents(view: View, exported: Exported, id_field: str | None) -> Iterator[tuple[str, dict[str, Any]]]:
+    schema, tree = view.schema, view.engine().tree
+    if unstored := [name for name in tree.corpus.fields if not schema[name].stored]:
+        exported.notes.append(f"The text of {', '.join(sorted(unstored))} is not stored, so it is not in the export.")
+    exported.unit, clusters = "documents", dict[int, dict[str, Any]]()
+    for name, docnum, stored in named_documents(view, id_field):
+        if (leaf := int(tree.membership.leaves_of(docnum))) not in clusters:
             clusters[leaf] = {view.prefix + kind: cluster_value(tree.membership, kind, leaf) for kind in CLUSTER_FIELDS}
             top = tree.node(cluster_value(tree.membership, TOP, leaf))
             clusters[leaf][f"{view.prefix}{TOP}_label"] = name_of(tree, top) or tree.label(top)
         exported.count += 1
-        yield name, _plain(stored_columns(stored, schema)) | clusters[leaf]
+        yield name, plain_json(stored_columns(stored, schema)) | clusters[leaf]
 
 
-def _plain(value: Any) -> Any:
+def plain_json(value: Any) -> Any:
     """A stored value as JSON can hold it. A time without a zone is taken for UTC, as the engines take it."""
     if isinstance(value, str | int | None):
         return value
     if isinstance(value, float | Decimal):
         return float(value) if math.isfinite(value) else None
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): plain_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple | set | frozenset):
-        return [*map(_plain, value if isinstance(value, list | tuple) else sorted(value, key=str))]
+        return [*map(plain_json, value if isinstance(value, list | tuple) else sorted(value, key=str))]
     if isinstance(value, datetime.datetime):
         return (value.astimezone(datetime.UTC) if value.tzinfo else value).replace(tzinfo=None).isoformat() + "Z"
     if isinstance(value, datetime.date):
