@@ -22,21 +22,27 @@ CLASSES = {
     ),
     "Searcher": (
         "whoosh.searcher.Searcher",
-        "search search_text search_many text_query more_like refresh status text_fields cluster_prefix stock",
+        "search search_text complete search_many text_query more_like refresh status text_fields cluster_prefix stock",
     ),
     "Results": (
         "whoosh.results.Results",
-        "expansion related_count related_docs share_searched clusters_searched q topics by_cluster",
+        "corrections unmatched expansion related_count related_docs share_searched clusters_searched q topics "
+        "by_cluster",
     ),
-    "Hit": ("whoosh.results.Hit", "related"),
+    "Hit": ("whoosh.results.Hit", "related passage"),
     "Thesaurus": ("thesaurus.api.Thesaurus", None),
+    "Evidence": ("thesaurus.evidence.Evidence", None),
     "Clusters": ("clusters.api.Clusters", None),
     "Cluster": ("clusters.api.Cluster", None),
     "RemoteIndex": ("opensearch.RemoteIndex", None),
     "opensearch.Results": ("opensearch.Results", None),
+    "Topics": ("paper.topics.Topics", None),
+    "Topic": ("paper.topics.Topic", None),
+    "Evaluation": ("evaluation.report.Evaluation", None),
 }
 FUNCTIONS = [
     "analyzers.analyzer",
+    "analyzers.unknown_words",
     "building.indexing.index_files",
     "opensearch.augment",
     "opensearch.attach",

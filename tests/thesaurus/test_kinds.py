@@ -162,6 +162,12 @@ def test_exports_hold_each_kind_of_substitute(manual, tmp_path):
     assert {"folder => folder, directory", "colour => colour, color", "wal => wal, write-ahead log"} <= set(rules)
 
 
+def test_a_label_has_the_noun_where_a_verb_shares_its_stem(make):
+    texts = ["They elected n{}", "We elected n{}", "The election, n{}", "The oven, n{}", "An oven, n{}", "Ovens, n{}"]
+    ix = make([{"id": str(n), "text": text.format(n)} for n, text in enumerate(texts)])
+    assert {cluster.label.lower() for cluster in ix.clusters.cut(2)} == {"election", "oven"}
+
+
 def test_no_child_repeats_its_parents_label(manual, ix):
     for cluster in (*manual.clusters, *ix.clusters):
         assert cluster.label not in [child.label for child in cluster.children]

@@ -41,8 +41,22 @@ def analyzer(
 ) -> "Analyzer":
     """A Whoosh analyzer for any schema. Threads may share it, and no token depends on text beyond a space.
 
+    It splits the text into words, normalises Unicode (NFKC) and case, respells, removes stop words, and stems.
+
+    - Hyphens and underscores split words. "3.11", "U.S.", "C++" and "C#" stay whole. English drops possessives and
+      contractions, and reads "1,250.00" as "1250".
+    - A stop word in capitals is kept as a name or a keyword: IT, WHO, NOT NULL, vitamin A. So is "May". A query or a
+      title that has only stop words is read as if it were in capitals.
+    - Digits and single letters are kept. Words over 255 characters are left out.
+    - Each Chinese or Japanese character is a token, and nearness and order rank their words. Thai is not segmented.
+
+    English has about 330 stop words. Thirteen more languages use Snowball's lists, and the rest Stopwords ISO's, except
+    that Nepali, Serbian, Tamil and Yiddish have none.
+
     Args:
-        language: An ISO 639-1 code or an English name.
+        language: An ISO 639-1 code, a locale or an English name. They are Snowball's: ar, ca, cs, da, de, el, en, eo,
+            es, et, eu, fa, fi, fr, ga, hi, hu, hy, id, it, lt, ne, nl, no, pl, pt, ro, ru, sr, st, sv, ta, tr and yi.
+            Some need a recent PyStemmer.
         stem: Whether to stem.
         stemmer: "snowball", or "sastrawi" for Indonesian confix stripping.
         stop_words: True for the language's list, False or None for no list, or the words themselves.

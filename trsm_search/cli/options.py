@@ -32,7 +32,7 @@ learning_options = stacked(
         "--theta",
         metavar="N|auto",
         callback=lambda _, __, value: int(value) if value and value.isdecimal() else value,
-        help="The fewest documents that two related words share.  [default: chosen from the data]",
+        help="The fewest passages that a topical pair shares.  [default: chosen from the data]",
     ),
     click.option("--sigma", type=float, help="Paper preset: the share of a cluster that makes a word representative."),
     click.option("--similarity", type=click.Choice(["cosine", "dice", "jaccard"]), help="Paper preset: the measure."),

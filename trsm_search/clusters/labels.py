@@ -16,7 +16,7 @@ from trsm_search.numerics.arrays import Array, among
 from trsm_search.thesaurus.tolerance import Tolerance
 
 NO_WORDS, BETWEEN_PARTS = "(no words)", ", "
-PARTS, CANDIDATES = 3, 40
+PARTS, CANDIDATES = 3, 25
 LABEL_CHARACTERS, PART_CHARACTERS = 52, 40
 WEAKEST_PART = 0.25  # of the first part's score
 NO_NOUN = 0.05  # of its score is left to a word that is never a noun, or that only templates have
@@ -24,6 +24,8 @@ LEAST_PHRASE_SHARE = 0.15  # of the group's passages with a word, for a phrase t
 PHRASE_FAVOUR, TITLE_FAVOUR = 1.4, 5
 
 _POSSESSIVE = re.compile(r"['’]s$")
+# A noun shares its stem with a verb, and these are the verb's uses in English: "elected", "implements the loader".
+_VERBAL = re.compile(r"\b[a-z]{3,}(?<![eh])ed$|(?<! of) (?:the|an?) ")
 
 
 class Labeller:
@@ -110,16 +112,16 @@ def _usual(spellings: Counter[str]) -> str:
     """The commonest spelling, never a possessive, with capitals only if it is seldom seen without them."""
     texts = Counter(_POSSESSIVE.sub("", text) for text in spellings.elements())
     folded = Counter(text.lower() for text in texts.elements())
-    best = min(folded, key=lambda text: (-folded[text], len(text), text))
+    best = min(folded, key=lambda text: (bool(_VERBAL.search(text)), -folded[text], len(text), text))
     if 4 * texts[best] >= folded[best]:
         return best
     return next(text for text, _ in texts.most_common() if text.lower() == best)
 
 
 def _is_readable(text: str) -> bool:
-    """Not a number, a code, a lone letter or a function word, which many applications' analyzers keep."""
+    """Not a number, a code, a verb, a lone letter or a function word, which many applications' analyzers keep."""
     words = text.lower().split() or [""]
-    if len(text) > PART_CHARACTERS or 2 * sum(map(str.isdigit, text)) >= len(text):
+    if len(text) > PART_CHARACTERS or 2 * sum(map(str.isdigit, text)) >= len(text) or _VERBAL.search(text):
         return False
     is_word = len(text) > 2 or (len(text) == 2 and text.isupper()) or not text.isascii()
     return is_word and stop_words("en").isdisjoint((words[0], words[-1]))

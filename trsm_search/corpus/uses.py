@@ -12,7 +12,8 @@ from trsm_search.numerics.arrays import Array
 
 REACH = 40  # characters that one more word of a phrase may take, with the stop words before it
 MOST_TRIED = 300  # places that only look like a use
-DOCUMENTS_READ, USES_READ = 4, 5  # for a spelling; and of the entry in each text
+DOCUMENTS_READ, USES_READ = 4, 3  # for a spelling; and of the entry in each text
+ENOUGH_USES = 5
 ANALYSED_WHOLE = 20_000  # characters
 
 _SPACE = re.compile(r"\s|$")
@@ -52,6 +53,8 @@ def written_as(corpus: Corpus, entry: Entry, rows: Array) -> Counter[str]:
         for analyzer, text in corpus.stored_texts(row):
             uses = (text[start:stop] for start, stop in islice(uses_of(analyzer, text, entry), USES_READ))
             found.update(" ".join(use.split()) for use in uses if len(entry) == 1 or _UNBROKEN.fullmatch(use))
+        if found.total() >= ENOUGH_USES:
+            break
     return found
 
 

@@ -48,6 +48,13 @@ def evaluate(
 ) -> Evaluation:
     """Compare stock Whoosh with unexpanded, expanded and cluster-first search, on the queries that have judgements.
 
+    A query is free text, of which any word may match. nDCG@10, MAP, P@10, R@100 and MRR are as trec_eval defines them:
+    a grade above 0 is relevant, and is nDCG's gain. Documents that share an id count once, at the best rank.
+
+    A query with no hits or no relevant document counts as zero, and a relevant document that the index lacks as missed.
+    A query with no judgements is left out. Files that do not fit each other are warned of, or are an error if no query
+    id or no relevant document meets.
+
     Args:
         ix: An augmented index. On OpenSearch, the baseline is the server's own BM25.
         queries: A file of queries, or a mapping from query id to free text or to a Whoosh query.

@@ -9,7 +9,11 @@ from trsm_search.evaluation.measures import MEASURES, Difference, difference, ho
 
 @dataclass(frozen=True, repr=False)
 class Evaluation:
-    """Print it for tables. `per_query[system][query]` has each measure, hits, share_searched and milliseconds."""
+    """Print it for tables. `per_query[system][query]` has each measure, hits, share_searched and milliseconds.
+
+    A gain is relative to the baseline's mean. p is from a two-sided paired t-test, with Holm's correction across the
+    systems. Times are for ranking `depth` hits; a page of ten takes less.
+    """
 
     per_query: dict[str, dict[str, dict[str, float]]]
     baseline: str

@@ -33,6 +33,10 @@ def run(
 ) -> Iterator[str]:
     """A TREC run, as one string of lines for each query, which trec_eval reads in the order that we rank.
 
+    A line is `query Q0 document rank score tag`. trec_eval sorts by score in single precision, so tied scores are
+    lowered by the least amount that keeps our order. An id with whitespace is an error. A query with no hits has no
+    lines; `trec_eval -c` counts it as zero, as `evaluate` does.
+
     Args:
         ix: An augmented index, of Whoosh or OpenSearch.
         queries: A file of queries, or a mapping from query id to free text or to a Whoosh query.

@@ -43,6 +43,19 @@ def export(
 ) -> Exported:
     """Write an index's thesaurus, edits included, or its documents with their cluster fields.
 
+    The output is UTF-8. Words are spelled from stored text, or else are stems. What was left out is told in `notes`.
+
+    - `solr`: synonyms with weights. `opensearch`, `elasticsearch`: the strong ones, without. Every rule is one-way, so
+      relations do not chain, and each spelling has a rule, of 200 members at most. An entry with one of the engine's
+      stop words, or with no letter or digit, would stop the file from loading, and is left out.
+    - `skos`: Turtle, with close members as `skos:related` and other spellings as `skos:altLabel`.
+    - `graphml`: the graph. A node's `label` is its word, and so is its id, with other characters than XML's escaped.
+    - `csv`: `word,other,strength,source,kind`. An apostrophe goes before a word that would run as a formula.
+    - `solr-documents`: a JSON array for `CORE/update`. A nested value is JSON text, and an `id` that `id_field`
+      displaces becomes `original_id`. `opensearch-documents`, `elasticsearch-documents`: NDJSON for `INDEX/_bulk`.
+      Each document has its stored fields, the cluster fields and `cluster_top_label`; declare those as keywords. Times
+      are UTC in ISO 8601, and bytes are base64. A repeated id stops the export, since the engine would lose one.
+
     Args:
         format: solr, opensearch or elasticsearch, for synonyms; one of those and -documents; skos, graphml or csv.
         output: A path, which is replaced all at once or not at all; or an open text file.

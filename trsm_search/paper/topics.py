@@ -29,7 +29,11 @@ class Topic:
         return self._named(*self.heaviest())
 
     def selected(self, share: float = SELECTED_SHARE) -> Ranked:
-        """The heaviest share of the topic's words."""
+        """The heaviest share of the topic's words.
+
+        A word's weight multiplies log(1 + its frequency in the topic), its idf, the square of its burstiness, the share
+        of its uses that are next to another word, and 1 + the topic's documents that hold it beyond chance.
+        """
         words = self.words
         return words[: _selected_count(len(words), share)]
 
@@ -93,7 +97,7 @@ class Topics(Mapping[str, Topic]):
 
     @property
     def theta(self) -> int:
-        """The fewest topics that two tolerant words share. None chooses it from the upper sets' sizes."""
+        """The fewest topics that two tolerant words share. None takes the knee in the upper sets' sizes."""
         return self._theta or knee(self._curves["size"][0])
 
     @theta.setter

@@ -48,7 +48,11 @@ class Thesaurus:
             return relation.tolerance.relation.theta
 
     def related(self, word: str) -> list[tuple[str, float]]:
-        """A word's close members as (word, strength), strongest first. They are of every kind, and may be phrases."""
+        """A word's ten closest members as (word, strength), strongest first. They are of every kind, phrases too.
+
+        Those that may be luck are left out, unless it has no other. So are bare numbers that you did not add. Words are
+        spelled as the documents usually spell them; one that only unstored fields hold is shown, and taken, as a stem.
+        """
         with self._home.relation() as relation:
             return relation.close(word)
 
@@ -58,7 +62,11 @@ class Thesaurus:
             return relation.substitutes(word)
 
     def evidence(self, word: str, other: str) -> Evidence:
-        """How two words or phrases are related, how many documents they share, and a passage that shows why."""
+        """How two words or phrases are related, how many documents they share, and a passage that shows why.
+
+        Counts are of live documents that were learned from. A strength dates from the last learning, and can only fall
+        with deletions.
+        """
         with self._home.relation() as relation:
             return evidence(relation, word, other)
 
@@ -109,6 +117,12 @@ class Thesaurus:
     ) -> Any:
         """The rough sets of the topics that a field labels, with co-occurrence counted over topics.
 
+        Labels come from the terms of a KEYWORD or ID field, or from any stored field, where a list is several labels.
+        Deleted documents, those outside `learn_from` and blocked words are left out, and edited pairs do not apply.
+
+        Each call reads the whole index. It is refused past 20,000 topics, 500 million topics times words (1 GB), or 100
+        billion pairs of words within topics. Words that are in exactly the same topics count as one.
+
         Args:
             field: The field of labels. A document may have several.
             keywords: The field of keywords that the sets are judged against, if the index has one.
@@ -127,7 +141,14 @@ class Thesaurus:
             return relation.graph()
 
     def add(self, word: str, other: str, strength: float = 1.0) -> None:
-        """Relate two words or phrases in both directions, or give a relation a new strength. Lifts a block on it."""
+        """Relate two words or phrases in both directions, or give a relation a new strength. Lifts a block on it.
+
+        An edit covers every form that the analyzer treats alike, and neither word need be in the index. Several words
+        match as a phrase, less their stop words; in a field without positions, as all of those words. A relation at
+        strength 1 is always a close member. An edit that could have no effect raises EditError.
+
+        An entry has at most 500 characters. There may be 500,000 each of relations, blocked pairs and blocked words.
+        """
         with self._home.editor() as editor:
             editor.add(word, other, strength)
 
@@ -137,7 +158,10 @@ class Thesaurus:
             editor.remove(word, other)
 
     def block(self, word: str, other: str | None = None) -> None:
-        """Never add one of two words to a search for the other. With one word, relate it to nothing at all."""
+        """Never add one of two words to a search for the other. With one word, relate it to nothing at all.
+
+        A word that is blocked alone is in no label either. Typing it still finds it.
+        """
         with self._home.editor() as editor:
             editor.block(word) if other is None else editor.block(word, other)
 
@@ -147,7 +171,12 @@ class Thesaurus:
             editor.unblock(word) if other is None else editor.unblock(word, other)
 
     def import_synonyms(self, path: str | PathLike[str], *, encoding: str | None = None) -> Imported:
-        """Add the pairs of a Solr synonym file. If a line is not a rule, this raises and nothing is added."""
+        """Add the pairs of a Solr synonym file. If a line is not a rule, this raises and nothing is added.
+
+        `tv, telly` relates every pair. `i-pod, i pod => ipod` relates each on the left with each on the right, in both
+        directions. In `feline|0.6` the weight is the strength, up to 1. A backslash makes the next character part of
+        the word. A pair that is blocked or could have no effect is skipped and reported.
+        """
         lone: list[InputError] = []
         synonyms = read_synonyms(path, encoding=encoding, on_note=lone.append)
         with self._home.editor() as editor:

@@ -23,18 +23,25 @@ CONTEXT_CHARACTERS = 50
 
 
 class Evidence(NamedTuple):
+    """Why two words are related, or are not.
+
+    `kind` is "synonym", "variant", "acronym", "topic", "edit" or None, and `source` is "learned", "given", "edit",
+    "blocked" or "none". `shared` documents hold both, where chance would give `expected`. `passage` is a list of
+    (text, kind) from `document`, in which `word` has the kind "typed" and `other` the kind "added".
+    """
+
     word: str
     other: str
     strength: float  # 0 unless they are related
-    source: str  # "learned", "given", "edit", "blocked" or "none"
+    source: str
     shared: int  # live documents that hold both
     word_documents: int
     other_documents: int
     expected: float  # what `shared` would be by chance
-    passage: list[Piece]  # `word` is marked "typed" and `other` "added"; empty if no stored text shows them
+    passage: list[Piece]  # empty if no stored text shows them
     document: str | None  # the id of the document that the passage starts in...
     docnum: int | None  # ...and its number
-    kind: str | None = None  # "synonym", "variant", "acronym", "topic" or "edit"; None unless they are related
+    kind: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         return self._asdict() | {"passage": [piece._asdict() for piece in self.passage]}

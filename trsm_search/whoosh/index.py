@@ -213,7 +213,7 @@ def augment(
 
     Args:
         fields: The fields to model. By default, or with "auto", those that hold prose.
-        theta: The fewest documents that two related words share. By default, or with "auto", chosen from the data.
+        theta: The fewest passages that a topical pair shares. By default, or with "auto", chosen from the data.
         preset: "default", or "paper" for the model as Kawasaki, Nguyen and Ho printed it.
         prefix: Goes before the names of the cluster fields, if the index has fields of those names.
         learn_from: A query; only its documents teach the thesaurus and shape the clusters. `Every()` undoes it.
