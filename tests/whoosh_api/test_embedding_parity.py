@@ -29,7 +29,7 @@ def answers(ix):
 def test_a_process_that_saw_every_commit_answers_like_one_just_started(seed, copies):
     rng, docs = random.Random(seed), support.documents(100, seed=seed)
     plain = support.whoosh_index(docs=docs)
-    old = trsm_search.augment(plain)
+    old = trsm_search.augment(plain, relearn=False)
     for step in range(5):
         writer = plain.writer()
         for doc in rng.sample(docs, 12):

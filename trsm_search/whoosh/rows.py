@@ -21,6 +21,7 @@ from trsm_search.whoosh.column_fields import (
     plain_value,
 )
 from trsm_search.whoosh.column_values import ColumnValues, values_reader
+from trsm_search.whoosh.columns import READ_SINGLY
 from trsm_search.whoosh.conditions import conditions_of, filter_query
 from trsm_search.whoosh.ids import document_id
 
@@ -60,6 +61,8 @@ def table_search(
     if needs_all:
         docnums = np.array([docnum for _, docnum in results.top_n], np.int64)
         read = partial(ColumnValues.read, searcher, docnums=np.sort(docnums))
+        if len(docnums) >= READ_SINGLY * searcher.doc_count_all():  # a whole column is remembered for later searches
+            read = partial(ColumnValues.whole, searcher)
         counts = {name: read(field).counts(docnums) for name, field in counted.items()}
         places = np.arange(len(docnums))
         for field, is_falling in reversed(orders):
