@@ -64,7 +64,7 @@ def test_conjunctions_of_unions_over_ranges(seed):
         found = evaluate(AllOf(plain), scoring, visible, np.array([0, BASE_ROWS, BASE_ROWS, ROWS]))
         keys, boosts = np.array(plain.keys, np.int64), np.array(plain.boosts, float)
         expected = top.best(found, docnums, None)[:20], len(found.rows)
-        assert top.best_of_union(scoring, keys, boosts, visible, docnums, 20) == expected
+        assert top.best_of_union((*scoring[:2], scoring[2:]), keys, boosts, visible, docnums, 20) == expected
 
 
 @pytest.mark.parametrize("count", [1, 10, top.INSERTED_HITS + 1, 5000, None])

@@ -11,6 +11,7 @@ from trsm_search.numerics.compiled import over_blocks
 NEIGHBOURS = 15  # more are ignored
 BALANCE = 1.5  # the power of the masses: above 1, small clusters merge sooner, and few are left as tiny leaves
 LEAST_MASS = 0.1
+MOST_FOLLOWERS = 256  # edges that may lead to one vector
 THREADED = 5000  # vectors
 
 
@@ -47,8 +48,25 @@ def _graph(neighbours: Lists, rows: Array, groups: Array, places: Array) -> Matr
     others = neighbours.ids[entries]
     inside = groups[others] == groups[rows[:1]]
     starts = starts_of(np.bincount(owners[inside], minlength=len(rows)))
-    graph = csr((neighbours.weights[entries[inside]], places[others[inside]], starts), shape=(len(rows),) * 2)
+    weights = neighbours.weights[entries[inside]]
+    targets = _without_hubs(owners[inside], places[others[inside]], weights)
+    graph = csr((weights, targets, starts), shape=(len(rows),) * 2)
     return graph + graph.T
+
+
+def _without_hubs(sources: Array, targets: Array, weights: Array) -> Array:
+    """The targets of some edges, where those past a vector's strongest lead instead to one of its other followers.
+
+    Templated documents all have the same few neighbours. Linking reads all of a hub's edges for each one that joins it,
+    which would take quadratic time.
+    """
+    crowded = np.flatnonzero(np.bincount(targets)[targets] > MOST_FOLLOWERS)
+    crowded = crowded[np.lexsort((-weights[crowded], targets[crowded]))]
+    firsts = targets[crowded].searchsorted(targets[crowded])
+    ranks = np.arange(len(crowded)) - firsts
+    is_excess = ranks >= MOST_FOLLOWERS
+    targets[crowded[is_excess]] = sources[crowded[(firsts + ranks // MOST_FOLLOWERS - 1)[is_excess]]]
+    return targets
 
 
 def _gathered(pairs: Array, similarities: Array, sliver: float) -> tuple[Array, Array]:

@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,11 @@ class Matcher:
             frozen(damping, np.float64),
             float(k1),
         )
+
+    @lazy
+    def unnamed(self) -> tuple[Any, ...]:
+        """`scoring` as plain tuples. Named ones take a microsecond more to pass, which the quickest search notices."""
+        return self.scoring.base[:], self.scoring.tail[:], self.scoring[2:]
 
     @lazy
     def analyzers(self) -> list[tuple[Analyzer, list[str]]]:

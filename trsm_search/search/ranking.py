@@ -131,7 +131,7 @@ class Ranking:
         is_plain = not (self.query or visibility.containers or matcher.finishes)
         if is_plain and count and count <= INSERTED_HITS and (union := self.clause.sole_union()):
             keys, boosts = np.array(union.keys, np.int64), np.array(union.boosts, float)
-            hits, self.match_count = best_of_union(matcher.scoring, keys, boosts, visibility.mask, docnums, count)
+            hits, self.match_count = best_of_union(matcher.unnamed, keys, boosts, visibility.mask, docnums, count)
             return hits
         hits = best(self.scored, docnums, count)
         if self._related_limit and (count is None or len(hits) < count):

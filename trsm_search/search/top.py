@@ -1,8 +1,11 @@
 """The best matches, in order: by falling score, and by rising docnum among equals."""
 
+from typing import Any
+
 import numpy as np
 from numba.extending import register_jitable
 
+from trsm_search.corpus.records import Postings
 from trsm_search.numerics.arrays import Array, Matches
 from trsm_search.numerics.compiled import kernel
 from trsm_search.search.matching import Scoring, open_lists, plain_bm25
@@ -41,58 +44,68 @@ def falling(scores: Array, docnums: Array) -> Array:
 
 @kernel
 def best_of_union(
-    scoring: Scoring, keys: Array, boosts: Array, visible: Array, docnums: Array, count: int
+    unnamed: tuple[Any, ...], keys: Array, boosts: Array, visible: Array, docnums: Array, count: int
 ) -> tuple[Hits, int]:
-    """What `best` makes of a match of one clause, and the number of matches, in half the time: none is listed."""
+    """What `best` makes of a match of one clause, and the number of matches, in half the time: none is listed.
+
+    `unnamed` is a Matcher's.
+    """
+    scoring = Scoring(Postings(*unnamed[0]), Postings(*unnamed[1]), *unnamed[2])
     cursors, stops, idfs, fields = open_lists(scoring, keys)
     sums, met = np.zeros(min(WINDOW, len(visible))), np.zeros(min(WINDOW, len(visible)), np.bool_)
-    reached = np.empty(len(keys), np.uint64)
-    top, least, total, one = _no_hits(count), -np.inf, 0, np.uint64(1)
+    offsets, one = np.empty(len(sums) + 1, np.uint16), np.uint64(1)  # of the rows met in a window
+    (scores, found), least, total = _no_hits(count), -np.inf, 0
     for part, (_, rows, weights, lengths) in enumerate((scoring.base, scoring.tail)):
         for start in range(part * scoring.base_rows, len(visible) if part else scoring.base_rows, WINDOW):
+            size = np.uint64(0)
             for at in range(len(keys)):
                 place, last = np.uint64(cursors[part, at]), np.uint64(stops[part, at])
                 idf, field, boost = idfs[at], fields[at], boosts[at]
                 while place < last and rows[place] < start + WINDOW:
                     offset, damping = np.uint64(rows[place] - start), scoring.damping[field, lengths[place]]
                     sums[offset] += plain_bm25(idf, np.float64(weights[place]), damping, scoring.k1) * boost
+                    offsets[size] = offset
+                    size += np.uint64(not met[offset])
                     met[offset] = True
                     place += one
-                reached[at] = place
-            for at in range(len(keys)):
-                for entry in range(np.uint64(cursors[part, at]), reached[at]):
-                    row, offset = np.uint64(rows[entry]), np.uint64(rows[entry] - start)
-                    score, is_new = sums[offset], met[offset] & visible[row]
-                    sums[offset], met[offset] = 0, False
-                    total += is_new
-                    if score >= least and is_new:
-                        least = _insert(top, score, docnums[row])
-                cursors[part, at] = reached[at]
-    return top[:total], total
+                cursors[part, at] = place
+            for entry in range(size):
+                offset = np.uint64(offsets[entry])
+                score, row = sums[offset], np.uint64(start) + offset
+                sums[offset], met[offset] = 0, False
+                total += visible[row]
+                if score >= least and visible[row]:
+                    least = _insert(scores, found, score, docnums[row])
+    return _listed(scores, found, total), total
 
 
 @kernel
 def _best(rows: Array, scores: Array, docnums: Array, count: int) -> Hits:
-    top, least = _no_hits(count), -np.inf
+    (best_scores, found), least = _no_hits(count), -np.inf
     for at in range(len(rows)):
         if scores[at] >= least:
-            least = _insert(top, scores[at], docnums[rows[at]])
-    return top[: len(rows)]
+            least = _insert(best_scores, found, scores[at], docnums[rows[at]])
+    return _listed(best_scores, found, len(rows))
 
 
 @register_jitable
-def _no_hits(count: int) -> Hits:
-    return [(-np.inf, 2**31) for _ in range(count)]
+def _no_hits(count: int) -> tuple[Array, Array]:
+    return np.full(count, -np.inf), np.full(count, 2**31)
 
 
-@register_jitable
-def _insert(top: Hits, score: float, docnum: int) -> float:
+@register_jitable(inline="always")
+def _insert(scores: Array, docnums: Array, score: float, docnum: int) -> float:
     """Put a hit in its place if it has one, and return the score of the last."""
-    place = len(top)
-    while place and (score > top[place - 1][0] or (score == top[place - 1][0] and docnum < top[place - 1][1])):
-        if place < len(top):
-            top[place] = top[place - 1]
+    place = len(scores)
+    while place and (score > scores[place - 1] or (score == scores[place - 1] and docnum < docnums[place - 1])):
+        if place < len(scores):
+            scores[place], docnums[place] = scores[place - 1], docnums[place - 1]
         place -= 1
-    if place < len(top):
-        top[place] = (float(score), int(docnum) + 0)  # adding widens it to the type of the list
-    return top[-1][0]
+    if place < len(scores):
+        scores[place], docnums[place] = score, docnum
+    return float(scores[-1])
+
+
+@register_jitable
+def _listed(scores: Array, docnums: Array, count: int) -> Hits:
+    return [(float(scores[at]), int(docnums[at])) for at in range(min(count, len(scores)))]

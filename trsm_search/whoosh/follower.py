@@ -114,8 +114,8 @@ class Follower:
     def _update_aside(self) -> None:
         try:
             with self.locked(wait=False) as had:
-                if had:
-                    self.update()
+                while had and self.update():  # commits go on meanwhile, and may have made it due again
+                    pass
         except Exception as error:
             self.shared.retry_at = time.monotonic() + RETRY_SECONDS
             if threading.main_thread().is_alive():  # no thread can be started while Python is shutting down

@@ -54,7 +54,7 @@ class _SearchMatcher(Translator):
         if self._stems and type(limit) is int and 1 <= limit <= INSERTED_HITS:
             keys, snapshot = self._stems.keys(self.analyzers[0][0].unstopped(text)), self.snapshot
             if keys is not None and len(keys) <= len(_ONES):
-                return best_of_union(self.scoring, keys, _ONES, snapshot.live, snapshot.docnums, limit)
+                return best_of_union(self.unnamed, keys, _ONES, snapshot.live, snapshot.docnums, limit)
         return None
 
     @lazy
