@@ -1,5 +1,7 @@
 """Synonyms, variants, acronyms and phrases, through a real index."""
 
+import itertools
+
 import pytest
 from whoosh import query
 
@@ -39,6 +41,17 @@ def test_a_phrase_has_a_class_like_any_word(manual):
     assert manual.thesaurus.evidence("Virtual Machines", "hypervisor").kind == "topic"
     assert "virtual machine" in manual.thesaurus.tolerance_class("hypervisor")
     assert not {"virtual", "machine"} & manual.thesaurus.tolerance_class("virtual machine")
+
+
+def test_a_pair_that_one_long_example_repeats_is_not_shown(make):
+    def page(parts):
+        return " ".join(f"{part} " + " ".join(f"n{next(count)}" for _ in range(98)) for part in parts)
+
+    count = itertools.count()
+    pages = [["let frotz"] * 8 + ["frotz frotz"] * 12, *[["let true"]] * 12, *[["let let"]] * 50, *[["true true"]] * 12]
+    texts = [*map(page, pages), *(f"n{next(count)}" for _ in range(900))]
+    thesaurus = make([{"id": str(n), "text": text} for n, text in enumerate(texts)]).thesaurus
+    assert "frotz" in thesaurus.tolerance_class("let") and list(dict(thesaurus.related("let"))) == ["true"]
 
 
 def test_every_word_that_is_shown_can_be_looked_up(make):

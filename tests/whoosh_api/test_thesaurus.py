@@ -84,7 +84,7 @@ def test_fields_with_different_analyzers_give_each_word_once():
     assert not networkx.number_of_selfloops(graph)
     for word in ("kidney", "nephrectomy", "renal"):
         related = ix.thesaurus.related(word)
-        assert len(dict(related)) == len(related) >= 5
+        assert len(dict(related)) == len(related) >= 4
         assert all(graph[word][other]["weight"] == strength for other, strength in related)
         assert ix.thesaurus.tolerance_class(word) == {word, *graph[word]}
     assert ix.thesaurus.evidence("kidney", "renal").word_documents == sum(

@@ -1,7 +1,8 @@
 """The way between the tolerance relation's ids and people's words."""
 
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -14,7 +15,7 @@ from trsm_search.corpus.uses import phrase_spelling
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import Array
-from trsm_search.thesaurus.doubts import are_doubtful
+from trsm_search.thesaurus.doubts import is_doubtful
 from trsm_search.thesaurus.learned import Member
 from trsm_search.thesaurus.pairs import Pairs, all_pairs
 from trsm_search.thesaurus.relation import Kind
@@ -126,21 +127,17 @@ class SpelledRelation:
         words = zip(*(part.tolist() for part in members.stand_ins), strict=True)
         found = [Member(learned.entry(number), strength, Kind.TOPIC) for number, strength in (*phrases, *words)]
         found.sort(key=lambda member: -member.strength * (PHRASE_FAVOUR if len(member.entry) > 1 else 1))
-        doubtful = self._doubtful(entry, substitutes + found)
-        close = [member for member in substitutes if member not in doubtful]
+        doubts = partial(is_doubtful, learned, learned.number(entry))
+        close = list(filterfalse(doubts, substitutes))
         shown, room = {term for member in close for term in member.entry}, len(close) + CLOSE_MEMBERS
-        for member in (member for member in found if member not in doubtful):
-            if len(close) < room and shown.isdisjoint(member.entry) and self.is_live(member.entry):
+        for member in found:
+            is_new = len(close) < room and shown.isdisjoint(member.entry)
+            if is_new and not doubts(member) and self.is_live(member.entry):
                 close.append(member)
                 shown.update(member.entry)
         # A word that has a class is never shown as if it had none.
-        return close or substitutes[:1] or [member for member in found if self.is_live(member.entry)][:1]
-
-    def _doubtful(self, entry: Entry, members: list[Member]) -> set[Member]:
-        number, members = self.tolerance.learned.number, [each for each in members if each.kind is not Kind.EDIT]
-        firsts, seconds = np.full(len(members), number(entry)), np.array([number(each.entry) for each in members], int)
-        strengths, kinds = (np.array([each[column] for each in members]) for column in (1, 2))
-        return set(compress(members, are_doubtful(self.tolerance.relation, firsts, seconds, strengths, kinds)))
+        rest = (member for member in (*substitutes, *found) if self.is_live(member.entry))
+        return close or sorted(rest, key=lambda member: -member.strength)[:1]
 
     def edges(self, chosen: Array | slice = slice(None)) -> Edges:
         """Some of `pairs`, in words. Terms that are spelled alike become one word, and a substitute comes first."""
