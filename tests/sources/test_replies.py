@@ -15,6 +15,10 @@ from trsm_search.sources.replies import own_words
         "-----Original Message-----\nFrom: Al\nSent: Monday\n\ntheirs",
         "From: Al\nSent: Monday\nTo: Jo\n\ntheirs",
         "-- \n---------\nJo Bloggs | jo@x.org\n---------",
+        "-=-=-=-=-=-\nGroups.io Links: You receive all messages.\nView: https://x.org/1\n-=-=-=-=-=-",
+        "> theirs\n\n-- \nJo",
+        "> theirs\n-- \nJo",
+        "--\nA day without coffee is a day that is lost.\nJo Bloggs",
         "Sent from my phone",
         "-----BEGIN PGP SIGNATURE-----\nVersion: 1\n\nabc+/\n=64gm\n-----END PGP SIGNATURE-----",
     ],
@@ -28,6 +32,8 @@ def test_what_is_cut(rest):
     [
         "Try this:\n>>> 1 + 1\n2",
         "As Knuth wrote:\npremature optimisation is bad",
+        "First point.\n--\nThe second is that the boiler leaks badly.\nSend a plumber.",
+        "How?\n\n-----\nI tried to unsubscribe at https://x.org but it fails.",
         "Results\n==========\nAll passed",
         "See http://x.org or call 555 0100",
         "Look\n---------- Forwarded message ----------\nFrom: Al\nDate: Monday\nTo: Jo\n\nNews",
@@ -40,3 +46,12 @@ def test_what_is_kept(body):
 def test_replies_between_quotations_are_kept():
     body = "Hi\n-----Original Message-----\nFrom: Al\n\n> one?\nYes.\n> two?\nNo."
     assert own_words(body).split() == ["Hi", "Yes.", "No."]
+
+
+def test_answers_below_a_signature_are_kept():
+    assert own_words("See below.\n-- \nJo\n\n> one?\nYes.\n> two?\nNo.", "Jo").split() == [
+        "See",
+        "below.",
+        "Yes.",
+        "No.",
+    ]

@@ -34,7 +34,7 @@ _ANSWERS_BELOW = re.compile(
 )
 _RULE = re.compile(r"\s*+(?!>)(?:[^\w\s] ?|_){3,}+\s*$")
 _FOOTER = re.compile(
-    r"mailing list\s*$|mailing list --|unsubscribe|listinfo|yahoo!|berhenti berlangganan"
+    r"mailing list\s*$|mailing list --|unsubscribe|listinfo|yahoo!|groups\.io links|berhenti berlangganan"
     r"|you received this message because|to (?:leave|sign off) th\w+ list",
     re.I | re.M,
 )
@@ -42,6 +42,7 @@ _BARE_FOOTER = re.compile(
     r"\W*(?:to unsubscribe\b|you received this message because|[\w.-]+@?[\w.-]* mailing list(?:$| -- ))", re.I
 )
 _CONTACT = re.compile(r"\w@\w|\w at \w+\.\w|https?:|www\.|\d{3}[-. )]+\d{3}|\b(?:phone|fax|tel|telp)\b", re.I)
+_FIRST_PERSON = re.compile(r"\bI(?: [a-z]|['’])")  # which no list uses of itself
 _POSTSCRIPT = re.compile(r"P\.? ?S\b")
 _BOILERPLATE = re.compile(
     r"(?:Sent from my|Dikirim dari|Get Outlook for) \w+.{0,30}$|\[\.\.\.\]$|\[snip\]$|<snip>$", re.I
@@ -55,9 +56,14 @@ def own_words(body: str, sender: str = "", *, is_reply: bool = True, is_forward:
     lines = [line.rstrip() for line in _PGP.sub("", _SCRUBBED.sub("", body)).split("\n")]
     lines = _without_footer(lines)
     start = _forwarded_start(lines, is_forward)
-    own = _squeezed(_unquoted(_above_original(lines[:start], is_reply), is_reply))
+    runs = _unquoted(_above_original(lines[:start], is_reply), is_reply)
+    # A signature is never a message's first line, but it may be the first line below a quotation.
+    *earlier, last = ([""] * bool(at) + _squeezed(run) for at, run in enumerate(runs))
+    # Some clients put the signature above the quotation, and their users then answer below it.
+    own = [line for run in earlier for line in (_without_signature(run, sender) if "--" in run else run)]
+    own = [*own, *_without_signature(_without_footer(last), sender)]
     forwarded = [_QUOTE_MARKS.sub("", line) for line in lines[start:]]
-    return "\n".join(_squeezed([*_without_signature(_without_footer(own), sender), *forwarded])).strip()
+    return "\n".join(_squeezed([*own, *forwarded])).strip()
 
 
 def _squeezed(lines: list[str]) -> list[str]:
@@ -94,7 +100,8 @@ def _above_original(lines: list[str], is_reply: bool) -> list[str]:
     return lines[:at] + [x for x in lines[at + 1 :] if not _HEADER.match(x)]
 
 
-def _unquoted(lines: list[str], is_reply: bool) -> list[str]:
+def _unquoted(lines: list[str], is_reply: bool) -> list[list[str]]:
+    """The runs of the sender's own lines, between the quotations. There is always one."""
     marked = [bool(_QUOTED.match(line)) for line in lines]
     prompts = [line.lstrip().startswith(">>> ") for line in lines]
     if not is_reply and not any(_ATTRIBUTION.search(line[-300:]) for line in lines):
@@ -107,17 +114,19 @@ def _unquoted(lines: list[str], is_reply: bool) -> list[str]:
         for at in order:
             quoted[at] |= prompts[at] and quoted[at + step]
 
-    kept: list[str] = []
+    runs: list[list[str]] = [[]]
     for at, line in enumerate(lines):
+        if quoted[at] and any(runs[-1]):
+            runs.append([])
         if quoted[at] or _BOILERPLATE.match(line.strip()):
             continue
         introduces = any(quoted[at + 1 : at + 4]) or at == len(lines) - 1
         if introduces and len(line) < 300 and _ATTRIBUTION.search(line):
-            if kept and _ATTRIBUTION_START.match(kept[-1][:300]):  # It was wrapped over two lines.
-                kept.pop()
+            if runs[-1] and _ATTRIBUTION_START.match(runs[-1][-1][:300]):  # It was wrapped over two lines.
+                runs[-1].pop()
         else:
-            kept.append(line)
-    return kept
+            runs[-1].append(line)
+    return list(filter(any, runs)) or [[]]
 
 
 def _without_footer(lines: list[str]) -> list[str]:
@@ -130,7 +139,7 @@ def _without_footer(lines: list[str]) -> list[str]:
         text = "\n".join(line[:300] for line in below)
         is_ruled = _RULE.match(lines[at]) and _FOOTER.search("\n".join(text.split("\n")[:4]))
         is_bare = not lines[at - 1] and _BARE_FOOTER.match(lines[at][:300]) and all(lines[at:end])
-        if (is_ruled or is_bare) and _CONTACT.search(text):
+        if (is_ruled or is_bare) and _CONTACT.search(text) and not _FIRST_PERSON.search(text):
             end = at
     return lines[:end]
 
@@ -148,14 +157,27 @@ def _signature_start(lines: list[str], sender: str) -> int:
     surname = re.compile(rf"\W*(?:\w+\W+){{0,3}}{re.escape(sender.split()[-1])}\b") if sender.split() else None
     for at in range(len(lines) - 1, max(len(lines) - _SIGNATURE_LINES - 2, 0), -1):
         line = lines[at]
-        if line.strip() == "--" or (len(line) > 7 and _RULE.match(line) and not any(lines[at + 1 :])):
+        if len(line) > 7 and _RULE.match(line) and not any(lines[at + 1 :]):
+            return at
+        if line.strip() == "--" and not _is_more_prose(list(filter(None, lines[at + 1 :])), surname):
             return at
         # A card: the sender's name over contact details, with no sentence among them.
         if (
             surname
             and surname.match(line)
             and _CONTACT.search("\n".join(lines[at:]))
-            and not any(len(x.split()) > 6 and x.endswith((".", "?", "!")) for x in lines[at:])
+            and not any(map(_is_sentence, lines[at:]))
         ):
             return at
     return len(lines)
+
+
+def _is_more_prose(below: list[str], surname: re.Pattern[str] | None) -> bool:
+    """People also divide what they write with "--". Then sentences follow, and nothing says who they are."""
+    if not any(map(_is_sentence, below)) or any(_CONTACT.search(x) or (surname and surname.match(x)) for x in below):
+        return False
+    return below[0][0].isalpha() and len(below[0].split()) > 6
+
+
+def _is_sentence(line: str) -> bool:
+    return len(line.split()) > 6 and line.endswith((".", "?", "!"))
