@@ -317,3 +317,20 @@ def test_a_line_break_in_a_header_and_quotes_in_different_rows(read):
     assert read("a.csv", 'id,"Long\nname",text\n1,a,hello\n') == [Document("1", "", "hello", extra={"Long name": "a"})]
     documents = read("a.tsv", 'id\ttext\n1\t"Hello\n2\tsecond\n3\tthird 5"\n4\t"two\nlines"\n')
     assert [document.text for document in documents] == ['"Hello', "second", 'third 5"', "two\nlines"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "title"),
+    [
+        ("a.md", "[![build](b.svg)](ci)\n\n## About\n\n# Boiler\n\n# Other", "Boiler"),
+        ("a.md", '<h1 align="center">Boiler</h1>\n\ntext', "Boiler"),
+        ("a.md", "text\n\n## Section", ""),
+        ("a.Rmd", "---\ntitle: Given\n---\ntext\n\n# Boiler", "Given"),
+    ],
+)
+def test_a_main_heading_is_the_title_wherever_it_is(read, name, content, title):
+    assert read(name, content)[0].title == title
+
+
+def test_html_under_an_office_files_name_loses_its_markup(read):
+    assert read("report.xls", "<table><tr><td>Drill</td><td>49</td></tr></table>")[0].text == "Drill\n49"

@@ -1,3 +1,4 @@
+import gzip
 import mailbox
 
 import pytest
@@ -65,6 +66,10 @@ def test_a_file_that_stops_a_folder_names_the_way_past_it(read_folder):
         ("a.txt", "TY  - JOUR\nTI  - Comets\nER  -\n"),
         ("a.sql", "-- dump\nCREATE TABLE t (a);\nINSERT INTO t VALUES (1);\n"),
         ("a.yaml", "- name: a\n  text: b\n- name: c\n  text: d\n"),
+        ("a.yml", "---\nname: a\ntext: b\n---\nname: c\ntext: d\n"),
+        ("a.yml", "one:\n  name: a\n  text: b\ntwo:\n  name: c\n  text: d\n"),
+        ("a.toml", '[[item]]\nname = "a"\n\n[[item]]\nname = "c"\n'),
+        ("a.po", '# French\nmsgid "a"\nmsgstr "b"\n'),
         ("a.dat", "sku;colour\n1;red\n2;blue\n3;green\n"),
         ("a.geojson", '{\n "type": "FeatureCollection"\n}'),
         ("a.xml", '<points><point x="1"/><point x="2"/></points>'),
@@ -112,3 +117,10 @@ def test_the_sections_of_an_xml_document_stay_together(read):
         "a.xml", "<book><title>Tea</title>" + "<chapter><title>C</title><para>P</para></chapter>" * 2 + "</book>"
     )
     assert (document.title, document.text, len(document.headings)) == ("Tea", "C\nP\nC\nP", 2)
+
+
+def test_a_file_beside_its_gzipped_namesake(read_folder):
+    files = {"log.txt": "new", "log.txt.gz": gzip.compress(b"old"), "other.txt.gz": gzip.compress(b"other")}
+    files |= {"site/index.html": PAGE, "site/index.html.gz": gzip.compress(PAGE.encode())}
+    texts = {name: document.text for name, document in read_folder(files)[0].items()}
+    assert texts == {"log.txt": "new", "log.txt.gz": "old", "other.txt": "other", "site/index.html": "Rows are locked."}

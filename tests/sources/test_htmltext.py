@@ -12,6 +12,9 @@ from trsm_search.sources.outlines import LINKS
         ('<h2>Locks<a class="headerlink" href="#l">¶</a></h2>', "Locks"),
         ('<h2><a class="header-anchor" href="#l"><span>Locks</span></a></h2>', "Locks"),
         ('<div class="section" id="navigation"><h2>Navigation</h2>By the stars</div>', "Navigation\nBy the stars"),
+        ('<div id="hd"><h1><a href="/">Site</a></h1><div id="global-nav">A | B</div></div><p>Body', "Body"),
+        ('<div id="banner"><a href="/">Buy</a></div><ul class="docnav top"><li>Book</ul><p>The body', "The body"),
+        ('<div class="banner">Closed today</div><div class="left-nav"><a href="a">A</a></div>', "Closed today"),
         ('<div class="toc">Never closed<p>Body', "Never closed\nBody"),
     ],
 )

@@ -54,11 +54,12 @@ def is_site(names: Collection[str]) -> bool:
 
 
 def generated_names(names: Collection[str], in_site: bool) -> set[str]:
-    """A site's styles, scripts and pictures, its generated indexes, and the files that its pages were made from."""
+    """A site's styles, scripts and pictures, its generated indexes, and its pages' sources and gzipped copies."""
     has_pages = any(name.endswith(".html") for name in names)
     patterns = [pattern for mark, pattern in _GENERATED.items() if mark in names and has_pages] + [_ASSET] * in_site
     sources = (found for found in map(_PAGE_SOURCE.fullmatch, names) if in_site and found)
     made = {name for name in names if any(pattern.fullmatch(name) for pattern in patterns)}
+    made |= {f"{name}.gz" for name in names if in_site and f"{name}.gz" in names}
     return made | {found[0] for found in sources if f"{found[1]}.html" in names}
 
 

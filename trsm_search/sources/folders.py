@@ -68,7 +68,10 @@ def list_files(
         for path in _walk(source, root, selection, seen, on_bad, on_note) if in_folder else [source]:
             if (real := path.resolve()) not in seen:
                 seen.add(real)
-                name = (root / path.relative_to(source)).as_posix().removesuffix(".gz")
+                name = (root / path.relative_to(source)).as_posix()
+                # A file keeps its id when it is gzipped, unless its namesake is still beside it.
+                if not (in_folder and path.suffix == ".gz" and path.with_suffix("").is_file()):
+                    name = name.removesuffix(".gz")
                 yield Listed(path, os.fsencode(name).decode("utf-8", "backslashreplace"), in_folder)
 
 

@@ -9,7 +9,7 @@ _BY_SUFFIX = {
     ".md": "markdown", ".markdown": "markdown", ".mdown": "markdown", ".mdx": "markdown", ".rst": "rst",
     ".ipynb": "ipynb", ".html": "html", ".htm": "html", ".xhtml": "html", ".json": "json", ".jsonl": "jsonl",
     ".ndjson": "jsonl", ".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".mbox": "mbox", ".mbx": "mbox", ".eml": "eml",
-    ".emlx": "eml", ".mht": "eml", ".mhtml": "eml", ".trec": "trec",
+    ".emlx": "eml", ".mht": "eml", ".mhtml": "eml", ".trec": "trec", ".rmd": "markdown", ".qmd": "markdown",
 }  # fmt: skip
 
 # These formats go by many names, .txt among them.
@@ -49,6 +49,12 @@ _UNSPLIT = {
         r"(?:--|/\*|BEGIN|PRAGMA|CREATE|SET)(?s:.*?)\n(?:INSERT INTO |COPY \S+ .*FROM stdin)"
     ),
     "a list in YAML": re.compile(r"(?:(?:#.*|---|\w+:|)\n){0,50}+( *)- (\w+:) .*\n(?:\1  .*\n|\n)++\1- \2 "),
+    "a series of YAML documents": re.compile(r"(?:---\n)?(\w+:) .*\n(?:(?:\w+:| ).*\n)++\n*---\n\1 "),
+    "a map of records in YAML": re.compile(
+        r"(?:(?:#.*|---|)\n){0,50}+[\w.-]+:\n( +\w+:) .*\n(?: .*\n|\n)++[\w.-]+:\n\1 "
+    ),
+    "a list in TOML": re.compile(r"(?:(?:#.*|[\w.-]+ *=.*|)\n){0,50}+(\[\[[\w.-]+\]\]\n)(?s:.*?)\n\1"),
+    "a catalogue of translations": re.compile(r'(?:#.*\n|\n)*+msgid "'),
     "JSON": re.compile(r'\s*\{\s*\n\s*"[^"\n]*"\s*:'),
 }
 _ADVICE = {"JSON": "read it with --format json", "a table": "read it with --format csv"}
@@ -66,6 +72,9 @@ def format_of(file: SourceFile) -> str:
     # Maildir and news spools keep a message in a file with no extension.
     if re.match(r"[\w-]+: ", file.head) and _MAIL_HEADER.search(file.head.partition("\n\n")[0]):
         return "eml"
+    # Web applications often export a table or a report as a piece of HTML, under the name of an office file.
+    if file.suffix in _OFFICE_SUFFIXES and file.head.lstrip().startswith("<"):
+        return "html"
     return "xml" if file.suffix in _XML_SUFFIXES else "text"
 
 

@@ -27,13 +27,13 @@ _ROLES = {"navigation": "navigation", "search": "navigation", "complementary": "
 _ROLES |= {"banner": "header", "contentinfo": "footer", "main": "main"}
 # The classes and ids that the common generators of manuals, wikis and blogs give to each kind of region.
 _NAMES = re.compile(
-    r"(?P<navigation>nav|nav(?:header|footer|bar|igation|path)|(?:top|side|main|site)-?nav|breadcrumbs?|toc"
-    r"|toctree-wrapper|sphinxsidebar|skip-link|cookie-(?:banner|notice|consent))"
+    r"(?P<navigation>nav|nav(?:header|footer|bar|igation|path)|(?:top|side|main|site|global|doc)[-_]?nav"
+    r"|breadcrumbs?|toc|titlearea|toctree-wrapper|sphinxsidebar|skip-link|cookie-(?:banner|notice|consent))"
     r"|(?P<footer>(?:site-|page-)?footer)"
     r"|(?P<mark>headerlink|header-anchor|hash-link|id_link)"
     r"|(?P<unseen>mw-editsection)"
     r"|(?P<doubtful>(?:site-|page-|main-|left-|right-)?(?:side-?bar|header|menu)|masthead|related|quickview|path"
-    r"|pager|pagination|(?:prev|previous|next|toc)[-_]page|(?:top|bottom)lang)",
+    r"|pager|pagination|(?:prev|previous|next|toc)[-_]page|(?:top|bottom)lang|banner|hd|ft|\w+[-_]nav)",
     re.I,
 )
 # All that follows one of these is its text, so one that is never closed would swallow the page.

@@ -125,9 +125,8 @@ def _values(file: SourceFile) -> Iterator[_Value]:
             is_begun = True
             yield from _items(value) if isinstance(value, list) else [(line, value, alone)]
     except InputError:
-        if (
-            is_list and not is_begun
-        ):  # With --skip-bad, the items of a list that come before the damage are still wanted.
+        # With --skip-bad, the items of a list that come before the damage are still wanted.
+        if is_list and not is_begun:
             with suppress(InputError):
                 yield from _items(_streamed(file, start))
         raise

@@ -49,15 +49,17 @@ def _cell(cell: dict[str, Any]) -> str:
 
 
 def _page(sources: list[str], settings: dict[str, Any]) -> dict[str, Any]:
-    """The first heading is the title, unless the settings give one."""
+    """Unless the settings give a title, it is the opening heading, or else the first main one."""
     tokens = [token for source in sources for token in _markdown().parse(source)]
     if any(token.level >= _DEEPEST - 1 for token in tokens):  # The parser has dropped whatever lies deeper.
         return settings | {"text": "\n\n".join(sources)}
     prose, slugs = Prose("\n\n"), Counter[str]()
+    later_title = ""  # badges, a logo or a notebook's imports often come before it
     for number, token in enumerate(tokens):
         text = token.content
         if token.type == "html_block":
-            text = html_page(token.content)["text"]
+            block = html_page(token.content)
+            text, later_title = block["text"], later_title or block["title"]
         elif token.children is not None:
             text = _untabled("".join(_inline(part.type, part.content) for part in token.children))
         if not number or tokens[number - 1].type != "heading_open":
@@ -68,6 +70,9 @@ def _page(sources: list[str], settings: dict[str, Any]) -> dict[str, Any]:
             settings["title"] = text
         else:
             prose.add(text, int(tokens[number - 1].tag[1]), anchor)
+            later_title = later_title or (text if tokens[number - 1].tag == "h1" else "")
+    if later_title and not settings.get("title"):
+        settings["title"] = later_title
     links = (link for token in tokens for link in _links(token.children or []))
     return settings | prose.record() | {LINKS: list(links)}
 
