@@ -124,3 +124,9 @@ def test_a_file_beside_its_gzipped_namesake(read_folder):
     files |= {"site/index.html": PAGE, "site/index.html.gz": gzip.compress(PAGE.encode())}
     texts = {name: document.text for name, document in read_folder(files)[0].items()}
     assert texts == {"log.txt": "new", "log.txt.gz": "old", "other.txt": "other", "site/index.html": "Rows are locked."}
+
+
+@pytest.mark.parametrize("name", ["a.xpm", "a.svg", "a.dia"])
+def test_a_picture_that_is_written_as_text_is_no_document(read_folder, name):
+    documents, (note,) = read_folder({name: "static char *logo[] = {};"})
+    assert (documents, "picture" in note) == ({}, True)

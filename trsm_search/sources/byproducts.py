@@ -22,7 +22,7 @@ _GENERATED = {
 _GENERATED["_sources"] = _GENERATED["searchindex.js"]
 _PAGE_SOURCE = re.compile(r"(.*)\.(?:txt|md|rst|adoc)(?:\.gz)?")
 _ASSET = re.compile(
-    r".*\.(?:css|m?js|map|png|jpe?g|gif|svg|ico|webp|woff2?|ttf|otf|eot)(?:\.gz)?"
+    r".*\.(?:css|m?js|map|png|jpe?g|gif|svg|xpm|ico|webp|woff2?|ttf|otf|eot)(?:\.gz)?"
     r"|sitemap\.xml(?:\.gz)?|search_index\.json|404\.html",
     re.I,
 )

@@ -36,6 +36,8 @@ _OFFICE_SUFFIXES = (
     *(".pptx", ".pptm", ".ppsx", ".potx", ".ppt", ".pps", ".odp", ".otp"),
     *_WORKBOOK_SUFFIXES,
 )
+# Pictures that would otherwise pass for text.
+_PICTURE_SUFFIXES = (".svg", ".svgz", ".xpm", ".xbm", ".pbm", ".pgm", ".ppm", ".dia", ".fig", ".drawio")
 _OFFICE_ARCHIVE = re.compile(rb"PK\x03\x04.{26}(?:mimetypeapplication/|\[Content_Types\]\.xml|_rels/)", re.S)
 _FLAT_OFFICE = re.compile(r"\s*<\?xml[^<>]*>\s*<(?:\?mso-application|office:document)\s")
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # the container of the older Microsoft formats, and of encrypted newer ones
@@ -93,7 +95,7 @@ def binary_format(file: SourceFile) -> str | None:
         raise file.unreadable("Outlook's .msg format cannot be read; save the message as .eml.")
     if _FLAT_OFFICE.match(file.head):
         raise file.unreadable("an office file that is saved as one XML file cannot be read; save it in the usual way.")
-    if file.suffix == ".svg":
+    if file.suffix in _PICTURE_SUFFIXES:
         raise file.unreadable("this is a picture, which has no text that we can read.")
     if file.is_binary:
         raise file.unreadable("this is a binary file of a kind that we cannot read, or text that holds a NUL byte.")

@@ -30,12 +30,23 @@ def rst_page(file: SourceFile) -> dict[str, Any]:
         file.note(f"this was read as plain text, without its headings, because {error.problem}")
         return {"text": source}
     prose, title = Prose("\n\n"), ""
+    settings = _front_matter(document)
     for text, level, anchor in _blocks(document, 0):
         if level == 1 and not title:
             title = text
         else:
             prose.add(text, level, anchor)
-    return prose.record(title=title)
+    return settings | prose.record(title=title or settings.get("title", ""))
+
+
+def _front_matter(document: Any) -> dict[str, str]:
+    """Takes out the fields, such as ":author:", that stand just above or below the title."""
+    nodes = (node for node in document.findall() if node.tagname in ("field_list", "paragraph", "system_message"))
+    first = next(nodes, None)
+    if first is None or first.tagname != "field_list" or first.parent.tagname not in ("document", "section"):
+        return {}
+    first.parent.remove(first)
+    return {name.astext(): _inline(body) for name, body in (field.children for field in first.children)}
 
 
 def _parsed(file: SourceFile, source: str) -> Any:
