@@ -9,8 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from trsm_search.cli.index import command
 from trsm_search.errors import InputError, OptionError
 from trsm_search.sources import FORMATS, Document, files, read_documents
+from trsm_search.sources.columns import USUAL_NAMES, plain_name
 
 TWO = [Document("1", "Café", "a, b"), Document("2", "", "c")]
 ROWS = '{"id": 1, "title": "Café", "text": "a, b"}', '{"id": 2.0, "title": NaN, "text": "c"}'
@@ -334,3 +336,18 @@ def test_a_main_heading_is_the_title_wherever_it_is(read, name, content, title):
 
 def test_html_under_an_office_files_name_loses_its_markup(read):
     assert read("report.xls", "<table><tr><td>Drill</td><td>49</td></tr></table>")[0].text == "Drill\n49"
+
+
+@pytest.mark.parametrize("layout", ["{fields}\n{title}\n", "{title}\n{fields}\n"])
+def test_the_opening_fields_of_restructuredtext_are_columns(read, layout):
+    start = layout.format(fields=":author: Quill\n:tags: heat, home\n", title="Boiler\n======\n")
+    [page] = read("a.rst", f"{start}Bleed it.\n\n:later: stays\n")
+    assert (page.title, page.topics, page.extra) == ("Boiler", ("heat", "home"), {"author": "Quill"})
+    assert page.text.split() == ["Bleed", "it.", "later", "stays"]
+
+
+@pytest.mark.parametrize("role", USUAL_NAMES)
+def test_the_commands_help_lists_the_usual_names(role):
+    [option] = (each for each in command.params if f"--{role}-column" in each.opts)
+    listed = option.help.rpartition(" of ")[2].rstrip("]").split(", ")
+    assert list(map(plain_name, listed)) == list(map(plain_name, USUAL_NAMES[role].split()))

@@ -43,10 +43,14 @@ def index(
 ) -> Index:
     """Index strings, dicts, a DataFrame or files, and learn a thesaurus and clusters from them.
 
+    If no column has a usual name for text, those that hold sentences are the text. An item with no id has its
+    position, or its label in the frame.
+
     Args:
         data: Strings, dicts, a pandas, Polars or Arrow table, or the paths of files and folders. One string is a
             path, and so are the strings of a list if most of them name a file.
         directory: Where to keep the index, which a later call updates. By default it is kept in memory.
+            `open_dir` opens it again.
         language: The documents' language, English by default.
         analysis: Further options of `analyzer`.
         prune: Remove the directory's documents that the data no longer holds.

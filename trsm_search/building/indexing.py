@@ -29,6 +29,17 @@ def index_files(
 ) -> Indexed:
     """Index files and folders in one commit, replacing changed documents by id. A run that fails changes nothing.
 
+    The result has the plain Whoosh `index`, and counts of the documents `added`, `replaced`, `unchanged` and `removed`.
+    The index's fields are:
+
+    - `id`, and the stored prose of `title` and `text`;
+    - `topics` and `keywords`: stored lists, with one term for each label. Facet with `allow_overlap=True`;
+    - `all_tags`, if there are any: the labels, senders, authors and brands as prose, so that a plain word finds them.
+      To keep labels out of the thesaurus and the clusters, augment with only `title` and `text`;
+    - one for each other column, with its words, number or date, for any Whoosh query or `sortedby`;
+    - `extra`: a stored dictionary of those columns, as they were written;
+    - `outline`: the headings, pages and relative links, for passages and ranking.
+
     Args:
         directory: A new or empty directory, or one that this function made.
         sources: Files and folders.

@@ -14,7 +14,12 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 # Named as `read_documents`'s arguments are. One that is left out keeps the value that the sources last had.
 _reading_options = stacked(
-    click.option("--include", metavar="GLOB", multiple=True, help="In folders, read only these files; repeatable."),
+    click.option(
+        "--include",
+        metavar="GLOB",
+        multiple=True,
+        help="In folders, read only these; repeatable. GLOB matches a file, a folder or part of a path, in any case.",
+    ),
     click.option("--exclude", metavar="GLOB", multiple=True, help="Files and folders to pass over; repeatable."),
     click.option(
         "--format",
@@ -22,18 +27,52 @@ _reading_options = stacked(
         help="text, markdown, rst, ipynb, html, xml, json, jsonl, csv, tsv, mbox, eml, trec or smart.",
     ),
     click.option("--encoding", metavar="NAME", help="Of files that declare none.  [default: utf-8]"),
-    click.option("--id-column", metavar="NAME", help="The column of ids."),
-    click.option("--title-column", metavar="NAME", help="The column of titles."),
     click.option(
-        "--text-column", "text_columns", metavar="NAME", multiple=True, help="A column to search; repeatable."
+        "--id-column",
+        metavar="NAME",
+        help="The column of ids.  [default: the first of id, _id, doc_id, docno, document_id, identifier, uid, uuid, "
+        "pid, pmid, article_id, message_id]",
     ),
-    click.option("--topics-column", metavar="NAME", help="The column of topic labels."),
-    click.option("--keywords-column", metavar="NAME", help="The column of keywords."),
-    click.option("--label-separator", metavar="TEXT", help="Between the labels in a cell.  [default: ; or |, else ,]"),
     click.option(
-        "--keep-quotes/--cut-quotes", default=None, help="Mail's quoted replies and signatures.  [default: cut]"
+        "--title-column",
+        metavar="NAME",
+        help="The column of titles.  [default: the first of title, headline, subject, heading, name, judul]",
     ),
-    click.option("--skip-bad", is_flag=True, help="Report bad records and go on, instead of stopping at the first."),
+    click.option(
+        "--text-column",
+        "text_columns",
+        metavar="NAME",
+        multiple=True,
+        help="A column to search; repeatable.  [default: all of text, body, content, contents, full_text, abstract, "
+        "summary, description, article, passage, message, isi, teks]",
+    ),
+    click.option(
+        "--topics-column",
+        metavar="NAME",
+        help="The column of topic labels.  [default: the first of topics, topic, categories, category, labels, label, "
+        "tags, tag, subjects, topik, kategori]",
+    ),
+    click.option(
+        "--keywords-column",
+        metavar="NAME",
+        help="The column of keywords.  [default: the first of keywords, keyword, keyphrases, kata_kunci]",
+    ),
+    click.option(
+        "--label-separator",
+        metavar="TEXT",
+        help="Between the labels in a cell; give it if they hold commas.  [default: ; or | or a line break, else ,]",
+    ),
+    click.option(
+        "--keep-quotes/--cut-quotes",
+        default=None,
+        help="Mail's quoted replies, signatures and list footers.  [default: cut]",
+    ),
+    click.option(
+        "--skip-bad",
+        is_flag=True,
+        help="Report bad records and go on, instead of stopping at the first. After damage to a JSON list, gzip data "
+        "or the encoding, go on with the next file.",
+    ),
 )
 
 # Named as `analyzer`'s arguments are. One that is left out is None, and keeps the value that the index was built with.
@@ -57,7 +96,11 @@ _LEARNING = ("preset", "theta", "sigma", "similarity")
 @click.argument("directory", metavar="DIR", type=click.Path(path_type=Path))
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @_reading_options
-@click.option("--prune", is_flag=True, help="Remove the documents that the sources no longer hold.")
+@click.option(
+    "--prune",
+    is_flag=True,
+    help="Remove the documents that the sources no longer hold. A file that cannot be read keeps its own.",
+)
 @click.option("--moved", is_flag=True, help="A source named like one that has gone is that one, and replaces it.")
 @_analysis_options
 @learning_options
@@ -65,8 +108,17 @@ _LEARNING = ("preset", "theta", "sigma", "similarity")
 def command(directory: Path, sources: tuple[Path, ...], config: Path | None, **options: Any) -> None:
     """Build a Whoosh index from files and folders, and augment it.
 
-    Run again, it adds new documents and replaces changed ones, by id, and reads each source with the options that
-    it last had. Bad input leaves the index as it was. PDF and office files need trsm-search[documents].
+    DIR must be new, empty, or one that this command made. PDF and office files need trsm-search[documents]. Bad input
+    leaves the index as it was.
+
+    Run again, it adds new documents and replaces changed ones, by id. The model is updated, and relearned if it has
+    drifted or you pass a learning option. The index keeps its language and analyzer, and each source keeps the
+    patterns, format, encoding, columns, label separator and --keep-quotes that it last had; an empty value, as in
+    --text-column "", goes back to the default. All the sources of one run are read alike.
+
+    A source's name starts its documents' ids, and stays from run to run. If another file has that name, it gains a
+    folder: 2024/export.csv. If that other file has gone, the new one may be it or a namesake, so it may replace
+    documents only with --moved or --prune. The same holds for a pipe.
 
     \b
     trsm-search index my-index notes/ archive.mbox.gz articles.csv

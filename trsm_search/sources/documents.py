@@ -52,6 +52,25 @@ def read_documents(
 ) -> Iterator[Document]:
     """Read files and folders. A bad record or a repeated id raises InputError, which names the file and line.
 
+    A file's id is the path that was typed, such as `notes/may.md`, without any `.gz` unless a namesake is beside it.
+    An absolute source, or one with `..`, is named from its last part on. Records with no id column are `PATH#1`,
+    `PATH#2`..., so inserting a row changes the ids after it. So are the rows of a sheet whose ids have gaps or repeats;
+    if an earlier sheet has the same ids, `PATH#SHEET#` goes before them. A message's id is its Message-ID, and an
+    attachment's is `ID/name.pdf`. A repeated Message-ID is reported, and the later message is kept as `ID#2`.
+
+    The title is:
+
+    - for a PDF, its property or its largest line;
+    - for an office file, its opening heading, its property or its first line;
+    - for Markdown, reStructuredText and notebooks, the front matter's, or the opening or first main heading;
+    - for HTML, `<title>` or `<h1>`; for mail, the subject without "Re:" and "[list]"; for plain text, nothing.
+
+    In TREC files each `<DOC>` is a document, with its `<TEXT>` and lead, or else all of it, under its `<TITLE>`,
+    `<HEADLINE>` or the like. In SMART files each `.I` is one: `.T` is the title, `.W` the text, and `.X` is left out.
+
+    Mail has the columns `from`, `to`, `cc`, `date`, `subject`, `reply_to`, `in_reply_to`, `list_id`, `newsgroups`,
+    `organization` and `attachments`.
+
     Args:
         paths: Files, gzipped or not, and folders.
         format: One of FORMATS, for every file of text. By default each file's name and beginning tell.

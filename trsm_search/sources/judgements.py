@@ -23,7 +23,12 @@ _BY_WIDTH = {2: ("qid", "docid"), 3: ("qid", "docid", "score"), 4: ("qid", "iter
 
 
 def read_judgements(path: StrPath, *, encoding: str | None = None) -> dict[str, dict[str, int]]:
-    """For each query id, the grade of each judged document. A grade above 0 means relevant."""
+    """For each query id, the grade of each judged document. A grade above 0 means relevant.
+
+    The file holds TREC qrels (`query 0 document grade`), SMART's (`query document 0 0`), `query document grade`, a
+    table or JSON Lines with named columns (BEIR's `query-id`, `corpus-id`, `score`), or JSON of the form
+    `{query: {document: grade}}`.
+    """
     judgements: dict[str, dict[str, int]] = {}
     with open_source(path, encoding) as file:
         for line, record in _records(file):

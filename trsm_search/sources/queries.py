@@ -22,6 +22,8 @@ def read_queries(
 ) -> dict[str, str]:
     """Each query's text by its id, in the file's order.
 
+    The file holds TREC topics (SGML or XML), SMART, TSV, CSV, JSON, JSON Lines, or one query on each line.
+
     Args:
         path: The file, gzipped or not.
         field: The column or the part of a topic to read, such as "desc". By default, the text or the title.

@@ -61,7 +61,7 @@ def own_words(body: str, sender: str = "", *, is_reply: bool = True, is_forward:
     *earlier, last = ([""] * bool(at) + _squeezed(run) for at, run in enumerate(runs))
     # Some clients put the signature above the quotation, and their users then answer below it.
     own = [line for run in earlier for line in (_without_signature(run, sender) if "--" in run else run)]
-    own = [*own, *_without_signature(_without_footer(last), sender)]
+    own += _without_signature(_without_footer(last), sender)
     forwarded = [_QUOTE_MARKS.sub("", line) for line in lines[start:]]
     return "\n".join(_squeezed([*own, *forwarded])).strip()
 
