@@ -40,8 +40,7 @@ def test_a_sample_is_bounded_in_documents_and_in_text(client, name, monkeypatch)
     assert 170 <= remote.info()["learned_from"] <= 200
     assert len(remote.clusters.assignments()) == 900
     assert opensearch.augment(client, name).info()["learned_from"] == remote.info()["learned_from"]
-    monkeypatch.setattr(sampling, "CHARACTERS_EACH", 10)
-    monkeypatch.setattr(sampling, "LEAST_CHARACTERS", 0)
+    monkeypatch.setattr(sampling, "CHARACTERS", 9000)
     assert 50 < opensearch.augment(client, name, sample=900).info()["learned_from"] < 110  # of about 100 characters
 
 

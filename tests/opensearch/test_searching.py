@@ -16,7 +16,8 @@ from trsm_search.opensearch.source import Documents
 
 @pytest.fixture
 def remote(client, name, sample):
-    tools.create(client, name)
+    """A whole model of one shard knows its hits by their numbers, and any other by their ids."""
+    tools.create(client, name, number_of_shards=1 if sample > 240 else 2)
     return opensearch.augment(client, name, sample=sample)
 
 

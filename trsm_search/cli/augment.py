@@ -30,7 +30,7 @@ from trsm_search.cli.options import is_remote, json_query, learning_options, ref
     "--sample",
     type=click.IntRange(1),
     metavar="N",
-    help="OpenSearch: the most documents to learn from.  [default: 200000]",
+    help="OpenSearch: the most documents to learn from.  [default: 1000000]",
 )
 def command(ix: Any, fields: tuple[str, ...], learn_from: str | None, **options: Any) -> None:
     """Learn a thesaurus and clusters from an existing Whoosh or OpenSearch index.

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from trsm_search.corpus.records import NO_ROW
 from trsm_search.errors import DamagedError, NotAugmentedError, OptionError, ServerError
 from trsm_search.model.engine import Engine, LiveModel
 from trsm_search.model.model import Model
 from trsm_search.model.settings import Config, Settings
+from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import lazy
 from trsm_search.opensearch.analysis import analyzers_of
 from trsm_search.opensearch.lexicon import Lexicon
@@ -19,7 +21,7 @@ from trsm_search.opensearch.roster import GONE, ROSTER, Roster
 from trsm_search.opensearch.server import Json, Server
 from trsm_search.opensearch.source import SEGMENT, Documents
 from trsm_search.opensearch.store import CONFIG, Manifest, Store, Version
-from trsm_search.opensearch.streaming import EVERYTHING, hits_with_ids, writes_of
+from trsm_search.opensearch.streaming import EVERYTHING, LARGEST_PAGE, NUMBERS_ONLY, hits_with_ids, writes_of
 from trsm_search.storage.config import checked_config
 from trsm_search.storage.layout import MODEL
 
@@ -62,18 +64,41 @@ class Learned:
 
     def found(self, server: Server, mapping: Mapping, rows: list[int], filters: list[Json]) -> dict[int, int]:
         """The _seq_no of each of some rows whose document passes the filters, and still has the same text."""
-        found, ids = {}, [self.ids[row] for row in rows if self.ids[row]]
-        for source in (False, mapping.paths(self.fields)):
-            hits, ids = hits_with_ids(server, mapping, ids, source, filters), []
-            for hit in hits:
-                if (row := self.row_of(hit, mapping)) is None:
-                    ids.append(hit["_id"])
-                else:
-                    found[row] = hit["_seq_no"]
+        roster, by_shard, found = self.roster, dict[int, list[int]](), dict[int, int]()
+        for row in (row for row in rows if self.ids[row]):
+            by_shard.setdefault(roster.shards.item(row), []).append(row)
+        size = min(mapping.window, LARGEST_PAGE)
+        groups = [(shard, its[at : at + size]) for shard, its in by_shard.items() for at in range(0, len(its), size)]
+
+        def search(shard: int, some: list[int]) -> tuple[Json, Json]:
+            query = {"bool": {"filter": [{"ids": {"values": [self.ids[row] for row in some]}}, *filters]}}
+            return {"preference": f"_shards:{shard}"}, {"query": query, "size": len(some), **NUMBERS_ONLY}
+
+        step = 1 if len(rows) > LARGEST_PAGE else max(len(groups), 1)
+        for batch in (groups[at : at + step] for at in range(0, len(groups), step)):
+            unsure = []
+            for (_, some), answer in zip(batch, server.searches([search(*group) for group in batch]), strict=True):
+                numbers = {hit["_seq_no"] for hit in answer["hits"]["hits"]}
+                same = {row: number for row in some if (number := roster.seq_nos.item(row)) in numbers}
+                unsure += [self.ids[row] for row in some if row not in same] if len(same) < len(numbers) else []
+                found |= same
+            for hit in hits_with_ids(server, mapping, unsure, mapping.paths(self.fields), filters):
+                if (known := self.row_of(hit, mapping)) is not None:
+                    found[known] = hit["_seq_no"]
         return found
 
+    def rows_numbered(self, seq_nos: list[int]) -> list[int]:
+        """In an index of one shard, the base row that has each _seq_no, or NO_ROW."""
+        order, rising = self._by_seq_no
+        rows = order.take(rising.searchsorted(seq_nos), mode="clip")
+        return np.where(self.roster.seq_nos[rows] == seq_nos, rows, NO_ROW).tolist()
+
     @lazy
-    def leaf_shards(self) -> np.ndarray:
+    def _by_seq_no(self) -> tuple[Array, Array]:
+        return (order := self.roster.seq_nos.argsort()), self.roster.seq_nos[order]
+
+    @lazy
+    def leaf_shards(self) -> Array:
         """By leaf and shard: how many of the sample's documents are in both."""
         leaves, shards = self.model.tree.leaf_of_rows(), self.roster.shards
         counts = np.zeros((len(self.model.tree.leaves), shards.max(initial=0) + 1))

@@ -174,7 +174,8 @@ def augment(
         theta: The fewest passages that two related words share. By default, or with "auto", chosen from the data.
         prefix: Goes before the names of the cluster fields, if the index has fields of those names.
         learn_from: A query; only its documents teach the thesaurus and shape the clusters. `match_all` undoes it.
-        sample: The most documents to learn from, at first 200,000. Their text is at most 500 characters times this.
+        sample: The most documents to learn from, at first a million. Their text is at most 100 million characters,
+            or in proportion for a larger sample.
         fresh: Ignore the last model, and so its clusters and their ids.
         progress: Called with (stage, done, total) as the work goes on.
 

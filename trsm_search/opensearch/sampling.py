@@ -12,9 +12,8 @@ from trsm_search.opensearch.server import Json, Server
 from trsm_search.opensearch.streaming import Writes, stream
 from trsm_search.progress import Progress
 
-SAMPLE = 200_000  # documents
-CHARACTERS_EACH = 500  # the sample's text is at most this many characters for each document that it may have...
-LEAST_CHARACTERS = 20_000_000  # ...or this many
+SAMPLE = 1_000_000  # documents
+CHARACTERS = 100_000_000  # of their text, which memory follows. A larger sample raises this in proportion.
 PILOT = 200  # documents, which tell the fields and the length of the rest
 SPARE = 1.2  # the server sends this many times what is wanted, since it chooses by chance
 PROSE_WORDS = 3
@@ -62,7 +61,7 @@ def sample(
     progress: Progress,
 ) -> list[Sampled]:
     """The documents that match a query, or as many of them as there is room for."""
-    total, room = server.count(query), max(most * CHARACTERS_EACH, LEAST_CHARACTERS)
+    total, room = server.count(query), CHARACTERS * max(most / SAMPLE, 1)
     share = SPARE * min(most, room / max(mean_length, 1)) / max(total, 1)
     query, expected = (_by_chance(query, 1 - share), int(share * total)) if share < 1 else (query, total)
     kept, read, least = list[Sampled](), 0, -1

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from trsm_search.corpus.records import NO_ROW
 from trsm_search.errors import LimitError, OptionError
 from trsm_search.numerics.arrays import Matches
 from trsm_search.numerics.cache import lazy
@@ -12,7 +13,7 @@ from trsm_search.opensearch import queries
 from trsm_search.opensearch.following import State
 from trsm_search.opensearch.reranking import PoolRanking, Reranker
 from trsm_search.opensearch.server import Json
-from trsm_search.opensearch.streaming import EVERYTHING
+from trsm_search.opensearch.streaming import EVERYTHING, LARGEST_PAGE, NUMBERS_ONLY
 from trsm_search.opensearch.visibility import Sight
 from trsm_search.search.cluster_first import LEAST_MATCHES
 from trsm_search.search.correcting import COMPLETED, MOST_CORRECTED, ONE_SLIP_FROM, VARIANT_WEIGHT
@@ -25,11 +26,12 @@ from trsm_search.search.top import falling
 # reranked. Any others keep its order. So a first page is cheap, and no page depends on which others are asked for.
 TIERS = ((20, 100), (1000, 1000))
 SHORT_SOURCE = 3000  # characters. Documents this short come with the hits, which saves a request.
+MOSTLY = 0.8
 MOST_CLAUSES = 1024  # the default of indices.query.bool.max_clause_count
 SPARE_CLAUSES = 124  # for the filter
 PHRASE_SLOP = 3
 CANDIDATES, EXAMPLES = 20, 5  # of the words that a mistyped one may be, and of the visible documents that hold each
-NEARNESS_POWER = 4  # a shard is chosen by its nearest leaves, far more than by its many others
+NEARNESS_POWER = 8  # a shard is chosen by its nearest leaves, far more than by its many others
 
 
 class Hit(NamedTuple):
@@ -145,9 +147,29 @@ class Search:
         return self._retrieve(self.query, TIERS[0][1])
 
     def _retrieve(self, query: Json, count: int) -> list[Json]:
-        body = {"_source": self.state.manifest.source_length <= SHORT_SOURCE, "seq_no_primary_term": True}
-        hits: list[Json] = self.request(query, size=min(count, self.state.mapping.window, 5000), **body)["hits"]["hits"]
-        return hits
+        state, size = self.state, min(count, self.state.mapping.window, LARGEST_PAGE)
+        is_mostly_learned = len(state.learned.rows) >= MOSTLY * state.documents
+        if state.mapping.shards == 1 and is_mostly_learned and (hits := self._by_number(query, size)) is not None:
+            return hits
+        body = {"_source": state.manifest.source_length <= SHORT_SOURCE, "seq_no_primary_term": True}
+        return list(self.request(query, size=size, **body)["hits"]["hits"])
+
+    def _by_number(self, query: Json, size: int) -> list[Json] | None:
+        """In one shard, a _seq_no is enough to know a base row by. None if the index changed between our requests."""
+        hits, learned = self.request(query, size=size, **NUMBERS_ONLY)["hits"]["hits"], self.state.learned
+        if hits and hits[0]["_index"] != self.state.mapping.index:
+            return None
+        others = {}
+        for hit, row in zip(hits, learned.rows_numbered([hit["_seq_no"] for hit in hits]), strict=True):
+            if row == NO_ROW:
+                others[hit["_seq_no"]] = hit
+            else:
+                hit["_id"] = learned.ids[row]
+        if others:
+            answer = self.request({"terms": {"_seq_no": list(others)}}, size=len(others), seq_no_primary_term=True)
+            for found in answer["hits"]["hits"]:
+                others.pop(found["_seq_no"]).update(_id=found["_id"], _source=found["_source"])
+        return None if others else hits
 
     def _plain(self, query: Json, start: int, stop: int, **body: Any) -> list[Hit]:
         if stop > (window := self.state.mapping.window):
@@ -175,7 +197,7 @@ class Search:
         if not plan.query or not self.options.expand:
             return plan
         typed = list(dict.fromkeys(word.term for word in plan.visibility.clause.required[0].bare))
-        if not (plan.corrector or self.sight.hides_any):
+        if not (self.sight.hides_any or (plan.corrector and (plan.corrector.replaced or self.options.partial))):
             return plan
         speller, spellings, held = plan.matcher.collection.speller, plan.matcher.spellings(text), self.sight.held(typed)
         forms = [form for spelling in spellings.values() for form in speller.alike(spelling)]

@@ -52,9 +52,11 @@ class Server:
             lambda: self._whole(self.once("POST", "/_search", body, allow_partial_search_results="false", **parameters))
         )
 
-    def searches(self, bodies: list[Json]) -> list[Json]:
-        """Several searches in one request."""
-        lines = "".join(f"{{}}\n{self.client.transport.serializer.dumps(body)}\n" for body in bodies)
+    def searches(self, asked: list[tuple[Json, Json]]) -> list[Json]:
+        """Several searches in one request, each given by its parameters and its body."""
+        if not asked:
+            return []
+        lines = "".join(f"{self.client.transport.serializer.dumps(part)}\n" for search in asked for part in search)
         return self.retried(lambda: list(map(self._whole, self.once("POST", "/_msearch", lines)["responses"])))
 
     def count(self, query: Json, **parameters: Any) -> int:

@@ -14,6 +14,8 @@ from trsm_search.opensearch.server import Json, Server
 FIRST_PAGE, LARGEST_PAGE = 50, 5000
 PAGE_CHARACTERS = 4_000_000
 EVERYTHING: Json = {"match_all": {}}
+# Even a hit's _id is a stored field, and unpacking those is most of what a long list of hits costs the server.
+NUMBERS_ONLY: Json = {"stored_fields": "_none_", "seq_no_primary_term": True}
 
 
 class Writes(NamedTuple):

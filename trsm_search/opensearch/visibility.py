@@ -28,7 +28,7 @@ class Sight:
         server, mapping, fields = self.state.server, self.state.mapping, self.state.learned.fields
         body = {"size": count, "track_total_hits": 1, "seq_no_primary_term": True, "_source": mapping.paths(fields)}
         holding = ([queries.holding(mapping, [((term,), 1)], fields), *self.filters] for term in terms)
-        answers = server.searches([body | {"query": {"bool": {"filter": each}}} for each in holding]) if terms else []
+        answers = server.searches([({}, body | {"query": {"bool": {"filter": each}}}) for each in holding])
         self._terms.update((term, a["hits"]["total"]["value"] > 0) for term, a in zip(terms, answers, strict=True))
         return [hit for answer in answers for hit in answer["hits"]["hits"]]
 
