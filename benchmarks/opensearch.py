@@ -42,22 +42,23 @@ def load(client: OpenSearch, name: str, path: Path) -> None:
 
 
 def quality(client: OpenSearch, data: Path) -> str:
-    rows, changes, kept = [], [], []
+    rows, figures = [], []
     for name in COLLECTIONS:
         load(client, name, data / name / "corpus.jsonl")
         files, remote = (data / name / "queries.jsonl", data / name / "qrels.tsv"), opensearch.augment(client, name)
-        plain, ours = trsm_search.evaluate(remote, *files).summary.values()
-        systems = {"few": {"cluster_share": ASKED / SHARDS}}
-        few = trsm_search.evaluate(remote.route(f"{name}-routed", shards=SHARDS), *files, systems=systems).summary[
-            "few"
-        ]
-        changes.append(ours["MAP"] / plain["MAP"] - 1)
-        kept.append(few["nDCG@10"] / ours["nDCG@10"])
-        rows.append([name, f"{plain['MAP']:.3f}", f"{ours['MAP']:.3f}", f"{changes[-1]:+.1%}", f"{kept[-1]:.1%}"])
-    rows.append(["mean", "", "", f"{mean(changes):+.1%}", f"{mean(kept):.1%}"])
-    return tables.table(
-        ["collection", "MAP, BM25", "MAP, ours", "change", f"nDCG@10 kept by {ASKED} of {SHARDS} shards"], rows
-    )
+
+        def measured(remote: opensearch.RemoteIndex, files: Any = files, **options: Any) -> dict[str, float]:
+            return trsm_search.evaluate(remote, *files, systems={"": options}).summary[""]
+
+        plain, ours = measured(remote, expand=False), measured(remote)
+        few = measured(remote.route(f"{name}-routed", shards=SHARDS), cluster_share=ASKED / SHARDS)
+        tenth = measured(opensearch.augment(client, name, sample=remote.info()["documents"] // 10, fresh=True))
+        figures.append([*(each["MAP"] / plain["MAP"] - 1 for each in (ours, tenth)), few["nDCG@10"] / ours["nDCG@10"]])
+        rows.append([name, f"{plain['MAP']:.3f}", f"{ours['MAP']:.3f}"])
+    rows, figures = [*rows, ["mean", "", ""]], [*figures, list(map(mean, zip(*figures, strict=True)))]
+    header = ["collection", "MAP, BM25", "MAP, ours", "change", "learned from a tenth"]
+    shown = ([*row, f"{a:+.1%}", f"{b:+.1%}", f"{c:.1%}"] for row, (a, b, c) in zip(rows, figures, strict=True))
+    return tables.table([*header, f"nDCG@10 kept by {ASKED} of {SHARDS} shards"], shown)
 
 
 def searcher(url: str, name: str, options: dict[str, Any] | None) -> Callable[[str], Any]:

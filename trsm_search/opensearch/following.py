@@ -26,6 +26,7 @@ from trsm_search.storage.config import checked_config
 from trsm_search.storage.layout import MODEL
 
 FRESH_SECONDS = 1.0  # as long as the server itself takes to show a write, by default
+MOSTLY = 0.8
 LARGEST_POOL = 10_000
 
 
@@ -121,6 +122,10 @@ class State(NamedTuple):
     @property
     def store(self) -> Store:
         return Store(self.server, self.mapping.index)
+
+    @property
+    def is_mostly_learned(self) -> bool:
+        return len(self.learned.rows) >= MOSTLY * self.documents
 
     def engine(self) -> Engine:
         """For one task. It fetches the documents that it reads, and one that has changed since learning is empty."""

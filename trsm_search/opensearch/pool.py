@@ -32,9 +32,10 @@ class Pool(Collection):
     """`rows` are the rising base rows in it, and `tail` has the runs of each other document.
 
     Word statistics stay those of the model's sample, so a document scores the same whichever shard it is on.
+    Unless the base `has_neighbours` that are worth keeping, as a small sample has not, its rows take the pool's too.
     """
 
-    def __init__(self, lexicon: Lexicon, rows: Array, tail: list[list[Run]]) -> None:
+    def __init__(self, lexicon: Lexicon, rows: Array, tail: list[list[Run]], has_neighbours: bool = True) -> None:
         whole = lexicon.collection
         self.__dict__.update(whole.__dict__)
         self.lexicon, self.word_count = lexicon, len(lexicon.terms)
@@ -45,7 +46,10 @@ class Pool(Collection):
         self.speller = _PoolSpeller(whole.speller)
         if tail:
             self._add_runs(tail)
-        self.bags = _with_neighbours(self.bags, self.rows)
+        if len(self.rows) > 1 and (tail or not has_neighbours):
+            borrowers = _borrowers(self.bags, self.rows, self.base.rows if has_neighbours else 0)
+            base = self.bags.base if has_neighbours else self.bags.base._replace(borrowers=Lists.empty())
+            self.bags = self.bags._replace(base=base, tail=self.bags.tail._replace(borrowers=borrowers))
 
     def find(self, term: bytes) -> int:
         word = self.lexicon.words.get(term, UNKNOWN)
@@ -150,10 +154,8 @@ def _in_tail(form: Form) -> Form:
     return Form(form.text, form.word, (form.numbers[0], form_number(form.text))) if any(form.numbers) else form
 
 
-def _with_neighbours(bags: Bags, rows: Array) -> Bags:
-    """Each of some rows takes its neighbours from among the others, since a sample would seldom hold its true ones."""
-    if len(rows) < 2:
-        return bags
+def _borrowers(bags: Bags, rows: Array, first: int) -> Lists:
+    """For each of some rows, those of them from `first` on that count it among their nearest, with its share."""
     base_rows, parts, norms = bags.base.vectors.size, [], []
     for block, its in ((bags.base, rows[rows < base_rows]), (bags.tail, rows[rows >= base_rows] - base_rows)):
         firsts = block.vectors.starts[its]
@@ -170,11 +172,10 @@ def _with_neighbours(bags: Bags, rows: Array) -> Bags:
     vectors = Lists.of(vectors.starts, ids, vectors.weights)
     block = Block(postings, vectors, frozen(np.concatenate(norms), np.float32), Lists.empty())
     nearest = nearest_base_rows(block, frozen(bags.idf[words[firsts]], np.float32), vectors, NEIGHBOURS + 1)
-    shares = lent_shares(nearest.where(nearest.ids != nearest.owners))
+    shares = lent_shares(nearest.where((nearest.ids != nearest.owners) & (rows[nearest.owners] >= first)))
     order = _stable_order(shares.ids)
     starts = _starts(rows[shares.ids[order]], int(rows[-1]) + 1)
-    borrowers = Lists.of(starts, rows[shares.owners[order]], shares.weights[order])
-    return bags._replace(base=bags.base._replace(borrowers=borrowers), tail=bags.tail._replace(borrowers=Lists.empty()))
+    return Lists.of(starts, rows[shares.owners[order]], shares.weights[order])
 
 
 def _stable_order(values: Array) -> Array:

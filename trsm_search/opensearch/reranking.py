@@ -96,7 +96,9 @@ class Reranker:
     def ranking(self, matches: list[Json], others: list[Json], plan: PoolRanking | None, asks: bool) -> PoolRanking:
         """Of a pool of visible hits. With `asks`, it uses only what visible documents support."""
         learned, (hits, tail) = self.state.learned, self._rows([*matches, *others])
-        pool = Pool(self.lexicon, np.array(sorted(hits)[: len(hits) - len(tail)], np.int32), tail)
+        pool = Pool(
+            self.lexicon, np.array(sorted(hits)[: len(hits) - len(tail)], np.int32), tail, self.state.is_mostly_learned
+        )
         whole = self.engine.corpus.source
 
         def read(row: int) -> Json:

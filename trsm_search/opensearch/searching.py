@@ -26,7 +26,6 @@ from trsm_search.search.top import falling
 # reranked. Any others keep its order. So a first page is cheap, and no page depends on which others are asked for.
 TIERS = ((20, 100), (1000, 1000))
 SHORT_SOURCE = 3000  # characters. Documents this short come with the hits, which saves a request.
-MOSTLY = 0.8
 MOST_CLAUSES = 1024  # the default of indices.query.bool.max_clause_count
 SPARE_CLAUSES = 124  # for the filter
 PHRASE_SLOP = 3
@@ -148,8 +147,7 @@ class Search:
 
     def _retrieve(self, query: Json, count: int) -> list[Json]:
         state, size = self.state, min(count, self.state.mapping.window, LARGEST_PAGE)
-        is_mostly_learned = len(state.learned.rows) >= MOSTLY * state.documents
-        if state.mapping.shards == 1 and is_mostly_learned and (hits := self._by_number(query, size)) is not None:
+        if state.mapping.shards == 1 and state.is_mostly_learned and (hits := self._by_number(query, size)) is not None:
             return hits
         body = {"_source": state.manifest.source_length <= SHORT_SOURCE, "seq_no_primary_term": True}
         return list(self.request(query, size=size, **body)["hits"]["hits"])
