@@ -54,11 +54,12 @@ def test_a_whoosh_index_moves_with_its_edits_ids_and_names(client, name, url, ix
     ix.thesaurus.add("zebra", "oven")
     ix.thesaurus.block("kidney", "renal")
     ix.clusters.rename(first := ix.clusters.root.children[0], "Mine")
-    run("move", directory, f"{url}/{name}")
+    run("move", directory, f"{url}/{name}", "--analyzer", "whitespace")  # so that few of the terms are Whoosh's
     remote, moved = opensearch.attach(client, name), tools.sources(client, name)
     assert remote.thesaurus.edits == ix.thesaurus.edits and remote.clusters.names == {first.id: "Mine"}
     assert all(each.items() <= moved[each["id"]].items() for each in support.documents()) and len(moved) == 240
     assert remote.search(filter=remote.clusters.query(first.id)).total == first.size
+    assert dict(remote.clusters.assignments()) == dict(ix.clusters.assignments())
     assert remote.facet("owner", filter="year<2005").keys() == {"alice", "bob", "carol"}
     assert "exists already" in run("move", directory, f"{url}/{name}", code=1)
 

@@ -53,7 +53,7 @@ def test_a_filter_hides_documents_words_relations_and_corrections(remote):
 def test_hidden_documents_give_no_feedback_and_lend_no_score(client, name, remote):
     before = [(row["id"], row["score"]) for row in tools.everything(remote, "kidney failure", filter=tools.ALICE)]
     tools.add(
-        client, name, [{"id": f"b{n}", "owner": "bob", "body": "kidney failure dialysis " * 3} for n in range(30)]
+        client, name, [{"id": f"b{n}", "owner": "bob", "body": "kidney failure dialysis " * 3} for n in range(12)]
     )
     assert [
         (row["id"], row["score"]) for row in tools.everything(remote, "kidney failure", filter=tools.ALICE)

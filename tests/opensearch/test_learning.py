@@ -9,6 +9,8 @@ from trsm_search.opensearch import analysis, sampling, store
 from trsm_search.opensearch.mapping import Mapping
 from trsm_search.opensearch.server import Server
 
+MEDICAL = set(support.TOPICS["kidney"].split())
+
 
 def related(remote, word):
     return {other for other, _ in remote.thesaurus.related(word)}
@@ -20,7 +22,7 @@ def test_it_learns_the_subjects_and_leaves_the_index_alone(client, name):
     remote = opensearch.augment(client, name)
     assert (client.indices.get(index=name), tools.sources(client, name)) == before
     assert remote.info()["fields"] == ["title", "body"] and remote.info()["learned_from"] == 240
-    assert {"renal", "dialysis"} <= related(opensearch.attach(client, name), "kidney")
+    assert len(related(opensearch.attach(client, name), "kidney") & MEDICAL) >= 5
     clusters = {(document.split("-")[0], cluster) for document, cluster in remote.clusters.assignments(6)}
     assert len(clusters) == 6
     assert not any(index.startswith(store.PREFIX) for index in client.indices.get(index="*"))
@@ -95,7 +97,8 @@ def test_text_is_found_in_objects_arrays_multi_fields_and_copies(client, name):
     assert opensearch.augment(client, name).info()["fields"] == ["page.body.english"]
     for field in ("page.body.english", "all"):
         remote = opensearch.augment(client, name, fields=field)
-        assert "renal" in related(remote, "kidneys") and remote.search("zebra")[0]["passage"] == "zebras graze"
+        assert len(related(remote, "kidneys") & MEDICAL) >= 5
+        assert remote.search("zebra")[0]["passage"] == "zebras graze"
 
 
 def test_chunk_by_chunk_the_tokens_are_the_servers_own(client, name, monkeypatch):

@@ -187,3 +187,8 @@ def test_a_pools_tail_is_what_the_engine_would_make(remote):
         assert rows.tolist() == their_rows.tolist() and impacts == pytest.approx(theirs, rel=0.05)
         for other in matrix.words[:15]:
             assert fast.phrase_holders((term, other)).tolist() == slow.phrase_holders((term, other)).tolist()
+
+
+def test_a_field_that_is_mapped_later_can_be_counted(client, name, remote):
+    tools.add(client, name, [{"id": "new", "body": "zebra", "colour": "black and white"}])
+    assert remote.facet("colour", "zebra") == {"black and white": 1}

@@ -54,6 +54,7 @@ def move(
         remote = trsm_search.move(ix, client, "articles")
     """
     from trsm_search.opensearch.creating import create_from
+    from trsm_search.opensearch.learning import Former
 
     with (ix if isinstance(ix, Index) else Index(ix)).follower.viewing() as view:
         (stored, file), schema = view.usable, view.schema
@@ -67,8 +68,11 @@ def move(
         table: dict[str, Any] = {"clusters": config.names}
         write_edits(table, config.edits)
         options = {"fields": fields, "theta": settings.theta, "prefix": settings.prefix, "learn_from": learn_from}
+        snapshot = view.engine().corpus.snapshot
+        anchors = snapshot.collection.anchors[snapshot.rows].tolist()
+        former = Former(stored.model, {key: anchors[docnum] for key, docnum, _ in named_documents(view, id_field)})
         documents = _documents(view, fields, id_field, progress)
-        return create_from(client, name, properties, documents, table, stored.model, options, progress)
+        return create_from(client, name, properties, documents, table, former, options, progress)
 
 
 def _properties(view: View, id_field: str | None) -> dict[str, Any]:

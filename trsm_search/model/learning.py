@@ -19,7 +19,7 @@ from trsm_search.model.model import Model
 from trsm_search.model.presets import preset_of
 from trsm_search.model.settings import Settings
 from trsm_search.model.succeeding import identity, is_unchanged, origins_in
-from trsm_search.numerics.arrays import Lists, frozen
+from trsm_search.numerics.arrays import Array, Lists, frozen
 from trsm_search.progress import Progress, silent
 from trsm_search.thesaurus.given import Edge, given_classes
 from trsm_search.thesaurus.relation import Relation
@@ -35,11 +35,13 @@ def learn(
     progress: Progress = silent,
     *,
     previous: Model | None = None,
+    former_rows: Array | None = None,
 ) -> tuple[Model, dict[str, Record]]:
     """The model of a source's documents, and the record of each segment by its identity.
 
     `given` takes the documents' terms, and returns the edges of a relation to use in place of a learned one.
-    The clusters of a `previous` model are kept, with their ids, as far as the documents allow.
+    The clusters of a `previous` model are kept, with their ids, as far as the documents allow. Its documents are
+    recognised by their terms, unless `former_rows` gives, for each that is learned from, its row there or NO_ROW.
     """
     segments, learnable = source.segments, learnable_documents(source, settings)
     chosen = [np.flatnonzero(segment.live() & allowed) for segment, allowed in zip(segments, learnable, strict=True)]
@@ -56,7 +58,7 @@ def learn(
     matrix = stacked([part.take(docnums) for part, docnums in zip(parts, chosen, strict=True)], len(fields))
     progress("Reading the index", read, read)
     classes = given and given_classes(given(matrix.words), matrix.words)
-    model = learn_model(matrix, fields, settings, classes, progress, previous)
+    model = learn_model(matrix, fields, settings, classes, progress, previous, former_rows)
     del matrix
 
     records, taken = {}, np.zeros(model.base.rows, bool)
@@ -78,6 +80,7 @@ def learn_model(
     given: Lists | None,
     progress: Progress,
     previous: Model | None = None,
+    former_rows: Array | None = None,
 ) -> Model:
     preset, steps = preset_of(settings), count()
 
@@ -101,8 +104,8 @@ def learn_model(
     del text
     advance()
     order, tree, neighbours = preset.tree(counts, relation.word_classes, advance)
-    origins = np.full(len(firsts), NO_ROW)
-    if previous:
+    origins = np.full(len(firsts), NO_ROW) if former_rows is None else former_rows[firsts]
+    if previous and former_rows is None:
         documents = matrix._replace(text=None).take(firsts)
         origins = origins_in(previous.base, documents, fields, None if text_hashes is None else text_hashes[firsts])
         del documents

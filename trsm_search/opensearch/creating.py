@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from trsm_search.model.model import Model
 from trsm_search.opensearch.index import RemoteIndex
-from trsm_search.opensearch.learning import settings_changed, store_model
+from trsm_search.opensearch.learning import Former, settings_changed, store_model
 from trsm_search.opensearch.server import Action, Json, Server
 from trsm_search.opensearch.store import CONFIG, new_index
 from trsm_search.progress import Progress
@@ -17,13 +16,13 @@ def create_from(
     properties: Json,
     documents: Iterable[tuple[str, Json]],
     config: Json,
-    previous: Model,
+    former: Former,
     options: Json,
     progress: Progress,
 ) -> RemoteIndex:
     """Index some (id, document) pairs, learn with `augment`'s options, and write the cluster fields.
 
-    The clusters go on from those of the `previous` model.
+    The clusters go on from those of the `former` model.
     """
     server = Server(client, name).patient()
     # The settings of an earlier index of this name must not carry over.
@@ -32,6 +31,6 @@ def create_from(
     with new_index(server, definition) as store:
         server.bulk(Action("index", {"_id": key}, document) for key, document in documents)
         store.overwrite(CONFIG, config)
-        store_model(server, changes, None, True, progress, previous)
+        store_model(server, changes, None, True, progress, former)
         (remote := RemoteIndex(client, name)).update(progress=progress)
     return remote

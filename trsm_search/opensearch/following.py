@@ -164,19 +164,17 @@ class Follower:
             return self._look()
 
     def _look(self) -> State:
-        server, last, started = self.server, self._state, time.monotonic()
-        mapping = last.mapping if last else Mapping(server)
+        server, started, mapping = self.server, time.monotonic(), Mapping(self.server)
+        last = self._state if self._state and self._state.mapping.uuid == mapping.uuid else None
         # The count comes first, so that a write between the two can only make the index seem less whole.
         documents, writes = server.count(EVERYTHING), writes_of(server, mapping)
         if writes is None:
-            self._state = None
             return self._look()
         store = Store(server, mapping.index)
         versions = store.versions()
         if last and last.versions[0] == versions[0]:
             manifest, learned = last.manifest, last.learned
         else:
-            mapping = Mapping(server) if last else mapping
             manifest, learned, version = self._load(store, mapping)
             versions = version, versions[1]
         config = last.config if last and last.versions[1] == versions[1] else config_in(store)

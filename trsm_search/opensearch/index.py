@@ -69,11 +69,9 @@ class RemoteIndex:
         """
         start = checked_count("offset", offset, 0)
         stop, search = start + checked_count("limit", limit, 0), self._search(text, filter, options)
-        if not sort:
-            return Results(search, search.hits(start, stop))
-        column, names = search.state.mapping.column, [sort] if isinstance(sort, str) else sort
+        column, names = search.state.mapping.column, [sort] if isinstance(sort, str) else sort or ()
         order = [{column(n.removeprefix("-"), "A column to sort by"): "desc" if n[:1] == "-" else "asc"} for n in names]
-        return Results(search, search.sorted_hits(order, start, stop))
+        return Results(search, search.hits(start, stop, order))
 
     def facet(self, column: str, text: str | None = None, *, filter: Any = None, **options: Any) -> dict[Any, int]:
         """How many hits have each value of a field, such as cluster_top. The arguments are those of `search`."""

@@ -5,11 +5,12 @@ import secrets
 from contextlib import suppress
 from math import inf
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trsm_search.corpus.field_names import CLUSTER_FIELDS
+from trsm_search.corpus.records import NO_ROW
 from trsm_search.errors import DamagedError, NotAugmentedError, OptionError, TrsmError
 from trsm_search.model.learning import learn
 from trsm_search.model.model import Model
@@ -28,6 +29,13 @@ from trsm_search.storage.configs import blank_gone_words
 from trsm_search.storage.layout import MODEL
 
 
+class Former(NamedTuple):
+    """A model from another search engine, whose terms are not ours, so its documents are known by their ids."""
+
+    model: Model
+    rows: dict[str, int]
+
+
 def settings_changed(server: Server, options: Json) -> Json:
     """The settings that some of `augment`'s options change, as they are stored."""
     changes = {name: value for name, value in options.items() if value is not None}
@@ -41,15 +49,15 @@ def settings_changed(server: Server, options: Json) -> Json:
 
 
 def store_model(
-    server: Server, changes: Json, sample: int | None, fresh: bool, progress: Progress, previous: Model | None = None
+    server: Server, changes: Json, sample: int | None, fresh: bool, progress: Progress, former: Former | None = None
 ) -> None:
     """Learn with the last settings and some `changes`. Until the last step, searches keep the model that they had.
 
-    The clusters go on from those of the stored model or, if that is to be ignored as `fresh` says, of `previous`.
+    The clusters go on from those of the stored model or, if that is to be ignored as `fresh` says, of a `former` one.
     """
     mapping = Mapping(server)
     store = Store(server, mapping.index)
-    version, last = store.versions()[0], None
+    version, last, previous = store.versions()[0], None, former and former.model
     with suppress(DamagedError, NotAugmentedError):
         last = store.manifest()[0]
         previous = previous if fresh else store.download(last.model, Model, MODEL)
@@ -70,7 +78,8 @@ def store_model(
     sampled = sampling.sample(server, mapping, writes, query, fields, sample, length, progress)
     analyzers = analyzers_of(server, mapping, fields, inf)
     source = Documents(analyzers, [each.id for each in sampled], lambda docnum: sampled[docnum].texts)
-    model, records = learn(source, fields, settings, None, progress, previous=previous)
+    rows = np.array([former.rows.get(each.id, NO_ROW) for each in sampled]) if former else None
+    model, records = learn(source, fields, settings, None, progress, previous=previous, former_rows=rows)
     by_row = [sampled[docnum] for docnum in np.argsort(records[SEGMENT].rows).tolist()]
     roster = roster_of(*zip(*((d.id, d.seq_no, checksum_of(d.texts, fields), d.shard) for d in by_row), strict=True))
 

@@ -27,7 +27,7 @@ number_of_routing_shards routing_partition_size routing blocks default_pipeline 
 
 
 def copy_routed(state: State, target: Server, shards: int, progress: Progress) -> None:
-    server, mapping, placer = state.server, Mapping(state.server), Placer(state)
+    server, mapping, placer = state.server, state.mapping, Placer(state)
     mapping.check_source_is_whole()
     check_prefix(mapping, state.learned.settings.prefix)
     if any(field["type"] == "join" for field in mapping.fields.values()):

@@ -45,7 +45,7 @@ class Search:
     def __init__(self, state: State, text: str | None, filters: list[Json], options: Options) -> None:
         self.state, self.text, self.filters, self.options = state, text, filters, options
         self.sight, self.shards = Sight(state, filters), list[int]()
-        self._tiers: dict[int, list[Hit]] = {}
+        self._tiers: dict[int, tuple[list[Hit], bool]] = {}
         if options.narrows and not state.manifest.routing:
             remedy = "left out unless the index is a copy that `route` has made"
             raise OptionError("cluster_share", remedy, options.cluster_share)
@@ -65,26 +65,21 @@ class Search:
                 self.shards = []
                 del self._first
 
-    def hits(self, start: int, stop: int) -> list[Hit]:
+    def hits(self, start: int, stop: int, sort: list[Json] | None = None) -> list[Hit]:
         if stop > (window := self.state.mapping.window):
             raise LimitError(f"offset + limit is {stop:,}, and the index's max_result_window is {window:,}.")
+        if sort:
+            return self._sorted(sort, start, stop)
         if not self.reranks:
             return self._plain(self.query, start, stop)
-        hits = self._reranked(0)
-        if stop > len(hits) and len(self._first) > len(hits):
-            hits = self._reranked(1)
-        depth = min(TIERS[1][1], window)
-        if stop > depth == len(hits):
-            rest = self._plain(self.query, depth, stop)
-            hits = hits + _under(hits, rest)
+        hits, has_more = self._reranked(0)
+        if stop > len(hits) and has_more:
+            hits, has_more = self._reranked(1)
+        if stop > TIERS[1][1] and has_more:
+            hits = hits + _under(hits, self._plain(self.query, TIERS[1][1], stop))
         if stop > len(hits):
             hits = hits + _under(hits, self.related)
         return hits[start:stop]
-
-    def sorted_hits(self, sort: list[Json], start: int, stop: int) -> list[Hit]:
-        related = {hit.found["_id"] for hit in self.related}
-        hits = self._plain(self.everything, start, stop, sort=sort, track_scores=True)
-        return [hit._replace(related=hit.found["_id"] in related) for hit in hits]
 
     @property
     def everything(self) -> Json:
@@ -169,24 +164,27 @@ class Search:
                 others.pop(found["_seq_no"]).update(_id=found["_id"], _source=found["_source"])
         return None if others else hits
 
+    def _sorted(self, sort: list[Json], start: int, stop: int) -> list[Hit]:
+        related = {hit.found["_id"] for hit in self.related}
+        hits = self._plain(self.everything, start, stop, sort=sort, track_scores=True)
+        return [hit._replace(related=hit.found["_id"] in related) for hit in hits]
+
     def _plain(self, query: Json, start: int, stop: int, **body: Any) -> list[Hit]:
-        if stop > (window := self.state.mapping.window):
-            raise LimitError(f"offset + limit is {stop:,}, and the index's max_result_window is {window:,}.")
         body |= {"from": start, "size": stop - start, "seq_no_primary_term": True, "_source": stop - start <= HEAD}
         return [Hit(hit, hit["_score"] or 0.0) for hit in self.request(query, **body)["hits"]["hits"]]
 
-    def _reranked(self, tier: int) -> list[Hit]:
-        """The hits up to the end of a tier."""
+    def _reranked(self, tier: int) -> tuple[list[Hit], bool]:
+        """The hits up to the end of a tier, and whether there may be more matches."""
         if tier not in self._tiers:
             kept, depth = TIERS[tier]
             found = self._retrieve(self.query, depth) if tier else self._first
             ranking = self._reranker.ranking(found, [], self.plan, self.sight.hides_any)
             hits = _hits(ranking, ranking.scored) if found else []
             if tier:
-                before = self._reranked(tier - 1)
+                before = self._reranked(tier - 1)[0]
                 shown = {hit.found["_id"] for hit in before}
                 hits = before + _under(before, [hit for hit in hits if hit.found["_id"] not in shown])
-            self._tiers[tier] = hits[:kept] if len(found) == depth else hits
+            self._tiers[tier] = (hits[:kept], True) if len(found) == depth else (hits, False)
         return self._tiers[tier]
 
     def _planned(self) -> PoolRanking:

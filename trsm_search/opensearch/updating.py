@@ -6,7 +6,7 @@ from trsm_search.corpus.collection import Collection
 from trsm_search.model.erasing import erased
 from trsm_search.opensearch.following import State
 from trsm_search.opensearch.learning import check_prefix
-from trsm_search.opensearch.mapping import WRITTEN_MARK, Mapping
+from trsm_search.opensearch.mapping import WRITTEN_MARK
 from trsm_search.opensearch.placing import Placer
 from trsm_search.opensearch.roster import GONE, ROSTER
 from trsm_search.opensearch.server import Action, Json
@@ -28,7 +28,7 @@ def write_fields(state: State, progress: Progress) -> int:
 
     Each shard's cursor is stored as the work goes on, so the next call reads only what has been written since.
     """
-    server, store, mapping, placer = state.server, state.store, Mapping(state.server), Placer(state)
+    server, store, mapping, placer = state.server, state.store, state.mapping, Placer(state)
     mapping.check_source_is_whole()
     check_prefix(mapping, state.learned.settings.prefix)
     if not all(map(mapping.has_written, placer.names)):
@@ -74,7 +74,7 @@ def erase(state: State) -> int:
             manifest = manifest._replace(model=store.upload(changed[0], MODEL))
             had, has = model.base.vocabulary.holds, changed[0].base.vocabulary.holds
             store.edit(CONFIG, lambda table: blank_gone_words(table, list(learned.analyzers.values()), had, has))
-    store.commit(manifest, state.versions[0])  # even if it is the same, so that every process reads the new mapping
+        store.commit(manifest, state.versions[0])
     return gone
 
 
