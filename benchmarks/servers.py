@@ -80,11 +80,12 @@ def opensearch(prefix: Path, heap: str = HEAP) -> Iterator[Server]:
 @contextmanager
 def opensearch_nodes(prefix: Path, count: int, heap: str = HEAP) -> Iterator[list[Process]]:
     """One cluster. Only the first node manages it, so any other may be killed."""
+    parent = os.environ.get("TMPDIR", "/tmp")  # the tests' own temporary folder is closed to the user that it runs as
     with ExitStack() as stack:
         nodes, transports = [], [free_port() for _ in range(count)]
         for number, transport in enumerate(transports):
             # It writes logs and looks for plugins beside its own files, so it gets a home of its own.
-            folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
+            folder, port = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=parent))), free_port()
             home = shutil.copytree(prefix / "libexec" / "opensearch", folder / "home")
             (home / "plugins").mkdir(exist_ok=True)
             settings = {"network.host": "127.0.0.1", "http.port": port, "transport.port": transport}
