@@ -29,10 +29,9 @@ from trsm_search.clusters.agglomeration import build_tree
 from trsm_search.clusters.graph import NEIGHBOURS
 from trsm_search.clusters.neighbours import nearest_neighbours
 from trsm_search.corpus import weighting
-from trsm_search.numerics.arrays import Lists
 from trsm_search.sources import Document, read_documents
 from trsm_search.thesaurus import enriching
-from trsm_search.thesaurus.learning.cooccurrence import chosen_theta, find_topics
+from trsm_search.thesaurus.learning.cooccurrence import chosen_theta, document_topics
 
 PAGE = "clustering-quality.md"
 COLLECTIONS = {"bbc": "en", "20ng": "en", "id-news": "id"}
@@ -65,7 +64,7 @@ def cut_nmi(ix: Any, truth: dict[str, str]) -> float:
 def sample_nmi(ix: Any, truth: dict[str, str], seed: int) -> float:
     """Learn from a random sample. The other documents are placed as new ones would be, and count too."""
     dropped = np.random.default_rng(seed).permutation(list(truth))[int(SAMPLE_SHARE * len(truth)) :].tolist()
-    trsm_search.augment(ix, learn_from=query.Not(query.Or([query.Term("id", name) for name in dropped])))
+    trsm_search.augment(ix, learn_from=query.Not(query.Or([query.Term("id", name) for name in dropped])), fresh=True)
     return cut_nmi(ix, truth)
 
 
@@ -125,8 +124,7 @@ def speed(source: Path) -> None:
         counts = every_count[:size]
         idf = weighting.idf(np.bincount(counts.indices, minlength=counts.shape[1]), size)
         impacts = weighting.saturate(counts, counts.sum() / size)
-        classes, _ = find_topics(Lists.from_matrix(counts), counts.shape[1], chosen_theta(None, size))
-        vectors = enriching.enrich(impacts, idf, classes)
+        vectors = enriching.enrich(impacts, idf, document_topics(counts, chosen_theta(None, size)))
         start = time.process_time()
         neighbours = nearest_neighbours(vectors, NEIGHBOURS)
         middle = time.process_time()

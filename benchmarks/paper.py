@@ -35,6 +35,7 @@ from trsm_search.paper.topic_plots import new_figure
 from trsm_search.progress import Progress, silent
 from trsm_search.sources import read_judgements, read_queries
 from trsm_search.thesaurus import enriching
+from trsm_search.thesaurus.learning.cooccurrence import document_topics
 from trsm_search.whoosh.matrices import read_segment
 
 FIELDS = list(TEXT_FIELDS)
@@ -117,9 +118,8 @@ def tendency(collections: list[Collection]) -> str:
     rows = []
     for each, (terms, *figures) in zip(collections, published.TENDENCY, strict=True):
         model, places = each.learned(each.everyone)
-        enriched = enriching.enrich(
-            model.base.block.vectors.matrix(len(model.base.idf)), model.base.idf, model.relation.word_classes
-        )
+        impacts = model.base.block.vectors.matrix(len(model.base.idf))
+        enriched = enriching.enrich(impacts, model.base.idf, document_topics(impacts, model.relation.theta))
         vectors = {PAPER: each.weighted(each.counts, 15), PLAIN: each.weighted(each.counts, NEVER)}
         rows.append([each.name, "published", terms, *figures])
         for system, matrix in (vectors | {DEFAULT: enriched[places]}).items():

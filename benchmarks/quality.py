@@ -107,7 +107,7 @@ def ablation(collections: list[Collection]) -> str:
     def relearned(**settings: Any) -> Iterator[list[float]]:
         for each in collections:
             with each.copy() as ix:
-                yield each.scores({}, trsm_search.augment(ix, **settings))
+                yield each.scores({}, trsm_search.augment(ix, fresh=True, **settings))
 
     systems: dict[str, Any] = {"everything": with_weights(collections)}
     systems["no thesaurus"] = list(relearned(thesaurus=networkx.Graph()))

@@ -83,7 +83,7 @@ class Collection:
             ]
 
         swapped = self.swapped(queries, wordnet)
-        with_it, self.ix = scores(), trsm_search.augment(self.ix, thesaurus=networkx.Graph())
+        with_it, self.ix = scores(), trsm_search.augment(self.ix, thesaurus=networkx.Graph(), fresh=True)
         return [*np.column_stack([with_it, scores()]).ravel(), len(swapped)]
 
 

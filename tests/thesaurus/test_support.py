@@ -5,6 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 from trsm_search.numerics.arrays import Lists
+from trsm_search.thesaurus.doubts import may_be_luck
 from trsm_search.thesaurus.learning.cooccurrence import find_topics
 from trsm_search.thesaurus.relation import Kind, Passages, Substitutes, strength_beyond_chance
 from trsm_search.thesaurus.support import Population, seen_grounds, supported, supported_classes, witness_rows
@@ -18,13 +19,15 @@ def any_copy(marked, row):
     return row >= 0 and marked[row : row + COPIES[row]].any()
 
 
+@pytest.mark.parametrize("share", [0.9, 1])
 @pytest.mark.parametrize("seed", range(5))
-def test_supported_strengths_equal_the_plain_ones(seed):
+def test_supported_strengths_equal_the_plain_ones(seed, share):
     rng, units = np.random.default_rng(seed), PASSAGES + TAIL
     held = rng.random((units, WORDS)) < np.where(np.arange(units)[:, None] % 8 == np.arange(WORDS) % 8, 0.4, 0.02)
+    held[:, 0], held[:, 8] = np.isin(np.arange(units), [0, 8]), np.arange(units) % 4 == 0  # one is far commoner
     classes, holders = find_topics(Lists.from_matrix(csr_array(held[:PASSAGES])), WORDS, 2)
     passages = Passages(holders.starts, holders.ids, rng.choice(FIRSTS, PASSAGES))
-    counted_rows = rng.random(len(COPIES) + TAIL) < 0.9
+    counted_rows = rng.random(len(COPIES) + TAIL) < share
     seen_rows = counted_rows & (rng.random(len(counted_rows)) < rng.choice([0.5, 0.98]))
     counted, seen = (
         np.append([any_copy(marked, row) for row in passages.rows], marked[len(COPIES) :])
@@ -32,7 +35,7 @@ def test_supported_strengths_equal_the_plain_ones(seed):
     )
     tail = Lists.from_matrix(csr_array(held[PASSAGES:].T))
     tail = Lists.of(tail.starts, tail.ids + len(COPIES), tail.weights)
-    population = Population(passages, tail, COPIES, counted_rows, int(counted.sum()), 2, True)
+    population = Population(passages, tail, COPIES, counted_rows, share == 1, int(counted.sum()), 2, True)
 
     expected = []
     for word in range(WORDS):
@@ -61,3 +64,21 @@ def test_seen_grounds_equal_the_plain_count_and_read_only_the_witness_rows(seed)
         expected = sum(all(any(any_copy(seen, row) for row in side) for side in ground) for ground in grounds)
         asked = seen & np.isin(np.arange(len(seen)), witness_rows(substitutes, pair, 7, COPIES))
         assert seen_grounds(substitutes, pairs, asked, COPIES)[pair] == expected
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_luck_is_judged_as_by_counting_every_shared_passage(seed):
+    rng, units, judged = np.random.default_rng(seed), 3000, set()
+    held = rng.random((units, WORDS)) < np.where(np.arange(units)[:, None] // 300 == np.arange(WORDS) % 10, 0.15, 0.01)
+    classes, holders = find_topics(Lists.from_matrix(csr_array(held)), WORDS, 2)
+    rows = np.sort(rng.choice(150, units)).astype(np.int32)
+    for word in range(WORDS):
+        found = may_be_luck(Passages(holders.starts, holders.ids, rows), 150, word, *map(np.array, classes.at(word)))
+        for other, strength, is_luck in zip(*classes.at(word), found, strict=True):
+            both = held[:, word] & held[:, other]
+            lift = both.sum() * units / held[:, word].sum() / held[:, other].sum()
+            counted = np.minimum(np.bincount(rows[both]), 2).sum()
+            is_surprising = counted * (np.log(lift) - 1 + 1 / lift) >= np.log(WORDS + 1) + 2
+            assert is_luck != (is_surprising or strength >= 0.3 or (strength >= 0.2 and counted >= 5))
+            judged.add(is_luck)
+    assert len(judged) == 2

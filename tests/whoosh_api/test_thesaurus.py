@@ -9,7 +9,7 @@ from whoosh.filedb.filestore import RamStorage
 
 import trsm_search
 from tests import support
-from trsm_search.thesaurus.doubts import SURE_SYNONYM
+from trsm_search.thesaurus.members import SURE_SYNONYM
 
 WORDS = {word for words in support.TOPICS.values() for word in words.split()} | set(support.COMMON)
 
@@ -84,7 +84,7 @@ def test_fields_with_different_analyzers_give_each_word_once():
     assert not networkx.number_of_selfloops(graph)
     for word in ("kidney", "nephrectomy", "renal"):
         related = ix.thesaurus.related(word)
-        assert len(dict(related)) == len(related) >= 4
+        assert len(dict(related)) == len(related) > 5
         assert all(graph[word][other]["weight"] == strength for other, strength in related)
         assert ix.thesaurus.tolerance_class(word) == {word, *graph[word]}
     assert ix.thesaurus.evidence("kidney", "renal").word_documents == sum(
@@ -125,8 +125,10 @@ def test_graph_related_and_approximations_agree_under_random_edits(no_phrases, i
         assert thesaurus.tolerance_class(word) == members
         related = thesaurus.related(word)
         strengths = sorted((expected[frozenset((word, other))] for other in members - {word}), reverse=True)
-        assert [s for _, s in related if s >= SURE_SYNONYM] == [s for s in strengths[:10] if s >= SURE_SYNONYM]
-        assert bool(related) == bool(strengths)
+        assert bool(related) == bool(strengths) and len(related) <= 10
+        strong = [strength for _, strength in related if strength >= SURE_SYNONYM]
+        assert strong == strengths[: len(strong)]
+        assert len(related) == 10 or max(strengths[len(strong) :], default=0) < SURE_SYNONYM
         assert all(expected[frozenset((word, other))] == strength for other, strength in related)
     for _ in range(5):
         word = rng.choice(sorted(classes))

@@ -134,8 +134,8 @@ def scores(searcher, q):
 def relaxed(world, q):
     """The query with each bare word replaced by that word or one of its close members."""
     if type(q) is query.Term and q.fieldname in world.modelled:
-        members = [world.stem(word) for word, _ in world.ix.thesaurus.related(q.text)]
-        members += [word for word, _ in world.ix.thesaurus.related(q.text)]  # stems, where no text is stored
+        shown = " ".join(dict(world.ix.thesaurus.related(q.text))).split()  # a phrase stands for its words
+        members = [*map(world.stem, shown), *shown]  # stems are shown where no text is stored
         return query.Or([q, *(query.Term(q.fieldname, member) for member in members)])
     if type(q) in (query.AndNot, query.Require):
         return type(q)(relaxed(world, q.a), q.b)

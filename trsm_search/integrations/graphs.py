@@ -11,9 +11,9 @@ import numpy as np
 
 from trsm_search.errors import OptionError
 from trsm_search.integrations.exported import KINDS, Exported, chosen_pairs
+from trsm_search.thesaurus.members import CLOSE_MEMBERS
 from trsm_search.thesaurus.relation import Kind
 from trsm_search.thesaurus.spelled import Edges
-from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS
 from trsm_search.whoosh.view import View
 
 _IRI = re.compile(r'[A-Za-z][A-Za-z0-9+.-]*:[^\x00-\x20<>"{}|^`\\\ud800-\udfff]*')

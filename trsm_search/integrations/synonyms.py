@@ -15,9 +15,9 @@ from trsm_search.errors import OptionError
 from trsm_search.integrations.exported import KINDS, Exported, chosen_pairs
 from trsm_search.numerics.arrays import Array
 from trsm_search.sources.synonyms import is_entry
+from trsm_search.thesaurus.members import CLOSE_MEMBERS
 from trsm_search.thesaurus.relation import Kind, Origin
 from trsm_search.thesaurus.spelled import Edges, SpelledRelation
-from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS
 from trsm_search.whoosh.view import View
 
 # Lucene scores a word and its synonyms as one term, as frequent as the most frequent of them. So without weights only

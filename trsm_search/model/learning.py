@@ -103,15 +103,14 @@ def learn_model(
     counts, matrix = counts._replace(text=None), matrix._replace(text=matrix.text and matrix.text._replace(gaps=None))
     del text
     advance()
-    order, tree, neighbours = preset.tree(counts, relation.word_classes, advance)
+    order, tree, neighbours = preset.tree(counts, relation, advance)
     origins = np.full(len(firsts), NO_ROW) if former_rows is None else former_rows[firsts]
     if previous and former_rows is None:
         documents = matrix._replace(text=None).take(firsts)
         origins = origins_in(previous.base, documents, fields, None if text_hashes is None else text_hashes[firsts])
         del documents
-    if (
-        previous and previous.preset == settings.preset == "default"
-    ):  # the paper's tree is as printed, whatever came before
+    # The paper's tree is as printed, whatever came before.
+    if previous and previous.preset == settings.preset == "default":
         if is_unchanged(previous.base, origins, copies):
             order, tree = np.argsort(origins), previous.tree
         else:

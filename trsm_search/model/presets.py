@@ -18,6 +18,7 @@ from trsm_search.paper.preset import PaperPreset
 from trsm_search.search.cluster_first import leaf_weights
 from trsm_search.search.ranker import Ranker, SignalRanker
 from trsm_search.thesaurus import enriching
+from trsm_search.thesaurus.learning.cooccurrence import document_topics
 from trsm_search.thesaurus.learning.whole import learn_relation
 from trsm_search.thesaurus.relation import Origin, Relation
 
@@ -34,8 +35,10 @@ class DefaultPreset:
     def relation(self, counts: Counts, theta: int | None) -> Relation:
         return learn_relation(counts.distinct, counts.terms, counts.text, theta)
 
-    def tree(self, counts: Counts, classes: Lists, advance: Callable[[], None]) -> tuple[Array, Tree, Lists]:
+    def tree(self, counts: Counts, relation: Relation, advance: Callable[[], None]) -> tuple[Array, Tree, Lists]:
         """The distinct documents in tree order, their tree, and each one's nearest neighbours."""
+        # Clusters are of whole documents, and come out better from words that share those than from passages' topics.
+        classes = document_topics(counts.distinct, relation.theta) if relation.passages else relation.classes
         vectors = enriching.enrich(counts.impacts, counts.idf, classes)
         advance()
         neighbours = nearest_neighbours(vectors, NEIGHBOURS)

@@ -39,8 +39,8 @@ class PaperPreset(NamedTuple):
     def relation(self, counts: Counts, theta: int | None) -> Relation:
         return paper_relation(counts.every, theta or THETA)
 
-    def tree(self, counts: Counts, classes: Lists, advance: Callable[[], None]) -> tuple[Array, Tree, Lists]:
-        vectors = extended_weights(counts.distinct, counts.holders, counts.every.shape[0], classes)
+    def tree(self, counts: Counts, relation: Relation, advance: Callable[[], None]) -> tuple[Array, Tree, Lists]:
+        vectors = extended_weights(counts.distinct, counts.holders, counts.every.shape[0], relation.classes)
         order, tree = clustering.build_tree(vectors, copies=counts.copies, measure=self.similarity)
         return order, tree, Lists.empty(len(counts.copies))
 

@@ -19,12 +19,12 @@ from trsm_search.search.visibility import Visibility
 from trsm_search.search.weights import BY_PLACE, weights_for
 from trsm_search.search.word_scores import LARGEST, WeightedQuery
 from trsm_search.thesaurus.learned import Member
+from trsm_search.thesaurus.members import NO_MEMBERS, Members
 from trsm_search.thesaurus.relation import Kind, Origin
-from trsm_search.thesaurus.tolerance import Members, Tolerance
+from trsm_search.thesaurus.tolerance import Tolerance
 
 MEMBER_WEIGHT = 0.3  # the plain score of a close member at full strength, against 1 for the word that was typed
 _NO_STAND_INS = np.zeros(0, np.int32), np.zeros(0, np.float32)
-_NO_MEMBERS = Members(_NO_STAND_INS, _NO_STAND_INS, [], [], [], [])
 
 
 class Typed(NamedTuple):
@@ -54,7 +54,7 @@ class RewrittenQuery:
         """Find the words' members: the owner's, and if `learned`, the learned ones."""
         tolerance, known = self.tolerance, set(self.known if learned else ())
         if not known and not tolerance.edits.added and not tolerance.edits.blocked:
-            self.members = dict.fromkeys(zip(self.boosts), _NO_MEMBERS)
+            self.members = dict.fromkeys(zip(self.boosts), NO_MEMBERS)
             return
         runs = self._runs() if len(self.boosts) > 1 else []
         entries = [*((term,) for term in self.boosts), *(each for run in runs for each in tolerance.phrases_in(run))]
@@ -137,7 +137,7 @@ class RewrittenQuery:
 
     @property
     def has_members(self) -> bool:
-        return any(members.close or members.close_substitutes for members in self.members.values())
+        return any(len(members.stand_ins[0]) or members.substitutes for members in self.members.values())
 
     @property
     def has_sure_members(self) -> bool:

@@ -14,8 +14,8 @@ from trsm_search.numerics.bits import seek, seek_all
 from trsm_search.numerics.compiled import kernel
 from trsm_search.search.word_scores import WeightedQuery
 from trsm_search.thesaurus.learned import Member
+from trsm_search.thesaurus.members import Members
 from trsm_search.thesaurus.relation import Kind
-from trsm_search.thesaurus.tolerance import Members
 
 MOST_WORDS = 62  # of the query; a set of them fits one integer
 MOST_SYNONYMS, MOST_LEARNED = 2, 6  # of each entry's substitutes, strongest first

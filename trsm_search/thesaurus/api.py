@@ -50,8 +50,9 @@ class Thesaurus:
     def related(self, word: str) -> list[tuple[str, float]]:
         """A word's ten closest members as (word, strength), strongest first. They are of every kind, phrases too.
 
-        Those that may be luck are left out, unless it has no other. So are bare numbers that you did not add. Words are
-        spelled as the documents usually spell them; one that only unstored fields hold is shown, and taken, as a stem.
+        Those that may be luck are left out, unless it has no other. So are bare numbers that you did not add. A phrase
+        takes the place of its words. Words are spelled as the documents usually spell them; one that only unstored
+        fields hold is shown, and taken, as a stem.
         """
         with self._home.relation() as relation:
             return relation.close(word)

@@ -87,13 +87,6 @@ class Relation(NamedTuple):
     passages: Passages | None = None  # None where each document counts as one passage
     nouns: Array | None = None  # float32, by word: how well it would name a subject, from 0 to 1
 
-    @property
-    def word_classes(self) -> Lists:
-        """The classes without the phrases."""
-        count = self.classes.size - self.phrases.size
-        words = self.classes.part(0, count)
-        return words.where(words.ids < count) if self.phrases.size else words
-
     def in_rows(self, rows: Array) -> "Relation":
         """From a relation that names documents by other numbers, given the row of each."""
         substitutes = self.substitutes._replace(witnesses=frozen(rows[self.substitutes.witnesses], np.int32))

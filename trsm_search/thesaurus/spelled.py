@@ -1,8 +1,6 @@
 """The way between the tolerance relation's ids and people's words."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import filterfalse
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 import numpy as np
@@ -15,11 +13,11 @@ from trsm_search.corpus.uses import phrase_spelling
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import Array
-from trsm_search.thesaurus.doubts import is_doubtful
 from trsm_search.thesaurus.learned import Member
+from trsm_search.thesaurus.members import CLOSE_MEMBERS, Members
 from trsm_search.thesaurus.pairs import Pairs, all_pairs
 from trsm_search.thesaurus.relation import Kind
-from trsm_search.thesaurus.tolerance import CLOSE_MEMBERS, Members, Tolerance
+from trsm_search.thesaurus.tolerance import Tolerance
 
 if TYPE_CHECKING:
     import networkx
@@ -121,23 +119,22 @@ class SpelledRelation:
 
     def _close(self, entry: Entry) -> list[Member]:
         """A phrase says more to a person than its words do, so it takes their places unless one is much stronger."""
-        (members, substitutes), learned = self.members(entry), self.tolerance.learned
-        topic = zip(*(part.tolist() for part in members.topic), strict=True)
-        phrases = [member for member in topic if member[0] >= learned.word_count][:CLOSE_MEMBERS]
-        words = zip(*(part.tolist() for part in members.stand_ins), strict=True)
-        found = [Member(learned.entry(number), strength, Kind.TOPIC) for number, strength in (*phrases, *words)]
-        found.sort(key=lambda member: -member.strength * (PHRASE_FAVOUR if len(member.entry) > 1 else 1))
-        doubts = partial(is_doubtful, learned, learned.number(entry))
-        close = list(filterfalse(doubts, substitutes))
-        shown, room = {term for member in close for term in member.entry}, len(close) + CLOSE_MEMBERS
-        for member in found:
-            is_new = len(close) < room and shown.isdisjoint(member.entry)
-            if is_new and not doubts(member) and self.is_live(member.entry):
-                close.append(member)
-                shown.update(member.entry)
-        # A word that has a class is never shown as if it had none.
-        rest = (member for member in (*substitutes, *found) if self.is_live(member.entry))
-        return close or sorted(rest, key=lambda member: -member.strength)[:1]
+        (members, live), learned = self.members(entry), self.tolerance.learned
+        substitutes = [member for member in members.close_substitutes if member in live]
+        taken = {term for member in substitutes for term in member.entry}
+        words = {learned.entry(number)[0]: strength for number, strength in members.close}
+        words, phrases = {term: strength for term, strength in words.items() if term not in taken}, list[Member]()
+        for number, strength in members.close_phrases:
+            phrase = learned.entry(number)
+            replaced = [words[term] for term in phrase if term in words]
+            has_room = len(substitutes) + len(words) + len(phrases) < CLOSE_MEMBERS
+            fits = max(replaced) <= PHRASE_FAVOUR * strength if replaced else has_room
+            if fits and taken.isdisjoint(phrase) and self.is_live(phrase):
+                phrases.append(Member(phrase, strength, Kind.TOPIC))
+                taken.update(phrase)
+                words = {term: strength for term, strength in words.items() if term not in phrase}
+        rest = [Member((term,), strength, Kind.TOPIC) for term, strength in words.items() if self.is_live((term,))]
+        return substitutes + phrases + rest
 
     def edges(self, chosen: Array | slice = slice(None)) -> Edges:
         """Some of `pairs`, in words. Terms that are spelled alike become one word, and a substitute comes first."""

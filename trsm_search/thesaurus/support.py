@@ -20,6 +20,7 @@ from trsm_search.numerics.strongest import strongest
 from trsm_search.thesaurus.relation import Kind, Passages, Relation, Substitutes, strength_beyond_chance
 
 LEAST_CONTEXTS = 5  # that a synonym needs among the stored ones; one ground is enough for the other kinds
+FAR_COMMONER = 16  # times
 _SEEN, _UNSEEN = 1, 2
 
 
@@ -33,6 +34,7 @@ class Population(NamedTuple):
     tail: Lists  # word of the base -> rows
     copies: Array  # by base row: how many rows from this one on are copies of one document, which any of them shows
     counted: Array  # bool, by row: the documents that belong to the population
+    counts_whole_base: bool
     size: int
     theta: int
     allows_for_chance: bool  # otherwise a pair's strength is its cosine, as in the paper
@@ -48,9 +50,8 @@ class Population(NamedTuple):
         before = starts_of(counted)
         size = np.count_nonzero(before[passages.rows + copies[passages.rows]] > before[passages.rows])
         tail = tail._replace(starts=tail.starts[: base.vocabulary.size + 1])
-        return cls(
-            passages, tail, copies, counted, int(size + counted[base.rows :].sum()), relation.theta, allows_for_chance
-        )
+        total, is_whole = int(size + counted[base.rows :].sum()), bool(before[base.rows] == base.rows)
+        return cls(passages, tail, copies, counted, is_whole, total, relation.theta, allows_for_chance)
 
 
 def supported_classes(population: Population, classes: Lists) -> Lists:
@@ -120,10 +121,10 @@ def supported(population: Population, seen: Array, entries: Array, classes: List
             marks[passage] = _UNSEEN
         for row in own_tail:
             marks[row + to_passage] = _SEEN if seen[row] else _UNSEEN
-        a, unseen, _ = _tally(population, marks, entry)
+        a, unseen, _ = _tally(population, marks, own, entry)
         for place in range(classes.starts[at], classes.starts[at + 1]):
             if _meet(hidden[:count], _holders(population, classes.ids[place])[0]):
-                n, _, others = _tally(population, marks, classes.ids[place])
+                n, _, others = _tally(population, marks, own, classes.ids[place])
                 strength = 0.0
                 if n >= max(population.theta, 1):
                     beyond_chance = float(strength_beyond_chance(n, a, n + others, population.size - unseen))
@@ -154,12 +155,27 @@ def _holders(population: Population, entry: int) -> tuple[Array, Array]:
 
 
 @register_jitable
-def _tally(population: Population, marks: Array, entry: int) -> tuple[int, int, int]:
-    """Of the population's passages that hold an entry: how many are marked as seen, as unseen, and not at all."""
+def _tally(population: Population, marks: Array, marked: Array, entry: int) -> tuple[int, int, int]:
+    """Of the population's passages that hold an entry: how many are marked as seen, as unseen, and not at all.
+
+    `marked` lists the base's passages that have a mark, so that a far commoner entry's need not all be read.
+    """
     rows, copies, counted = population.passages.rows, population.copies, population.counted
     (own, own_tail), counts = _holders(population, entry), np.zeros(3, np.int64)
-    for passage in own:
-        counts[marks[passage]] += _is_any(counted, rows[passage], copies)
+    if not population.counts_whole_base:
+        for passage in own:
+            counts[marks[passage]] += _is_any(counted, rows[passage], copies)
+    else:
+        seen = unseen = at = 0
+        if len(own) > FAR_COMMONER * len(marked):
+            for passage in marked:
+                at = seek(own, at, len(own), passage)
+                mark = marks[passage] * (at < len(own) and own[at] == passage)
+                seen, unseen = seen + (mark == _SEEN), unseen + (mark == _UNSEEN)
+        else:
+            for passage in own:
+                seen, unseen = seen + (marks[passage] == _SEEN), unseen + (marks[passage] == _UNSEEN)
+        counts[0], counts[_SEEN], counts[_UNSEEN] = len(own) - seen - unseen, seen, unseen
     for row in own_tail:
         counts[marks[row + len(rows) - len(copies)]] += counted[row]
     return counts[_SEEN], counts[_UNSEEN], counts[0]

@@ -2,8 +2,9 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from functools import partial
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,28 +16,13 @@ from trsm_search.numerics.arrays import Array, Lists
 from trsm_search.numerics.cache import Cache, lazy
 from trsm_search.thesaurus.edits import Edits
 from trsm_search.thesaurus.learned import Learned, Member
+from trsm_search.thesaurus.members import Members, closest
 from trsm_search.thesaurus.relation import MOST_GROUNDS, Kind, Origin, Relation
 from trsm_search.thesaurus.support import Population, are_grounded, supported, witness_rows
 
 STAND_INS = 20  # of the words of each topic, strongest first, may stand in for the entry in ranking
-CLOSE_MEMBERS = 10  # of each class may bring related documents
 FIRST_GROUNDS = 8
 REMEMBERED_CLASSES = 50_000
-
-
-class Members(NamedTuple):
-    """The tolerance class of a word or phrase, without itself. Every list has the strongest first."""
-
-    topic: tuple[Array, Array]  # the numbers of entries, and strengths
-    stand_ins: tuple[Array, Array]  # the words among those that searches use
-    substitutes: list[Member]  # learned or added
-    close: list[tuple[int, float]]  # the stand-ins that are close members...
-    close_substitutes: list[Member]  # ...and the substitutes that are
-    blocked: list[int]  # the words that must not be added to a search for this one
-
-    def less_synonyms(self) -> "Members":
-        kept = [member for member in self.substitutes if member.kind is not Kind.SYNONYM]
-        return self._replace(substitutes=kept, close_substitutes=[m for m in self.close_substitutes if m in kept])
 
 
 class Tolerance:
@@ -80,11 +66,7 @@ class Tolerance:
         for count in (FIRST_GROUNDS, MOST_GROUNDS):
             witnesses = (witness_rows(self.relation.substitutes, member.pair, count, copies) for member in unsure)
             unsure = unsure and self._ungrounded(unsure, seen(witnesses))
-        substitutes = [member for member in substitutes if member not in unsure]
-        were_close = dict(members.close)
-        close = [member for member in zip(*(part.tolist() for part in topic), strict=True) if member[0] in were_close]
-        close_substitutes = [member for member in members.close_substitutes if member in substitutes]
-        return Members(topic, topic, substitutes, close, close_substitutes, members.blocked)
+        return members.narrowed(topic, [member for member in substitutes if member not in unsure])
 
     def phrases_in(self, terms: Entry) -> list[Entry]:
         """The runs of some terms that are phrases with substitutes."""
@@ -126,16 +108,8 @@ class Tolerance:
             substitutes = sorted([*(Member(*each, Kind.EDIT) for each in added), *substitutes], key=lambda m: -m[1])
         places = self._can_stand_in[numbers].nonzero()[0][: STAND_INS if self._is_word(number) else 0]
         stand_ins = numbers[places], strengths[places]
-
-        close = list(zip(stand_ins[0].tolist(), stand_ins[1].tolist(), strict=True))[:CLOSE_MEMBERS]
-        close_substitutes = substitutes
-        if substitutes and len(close) + len(substitutes) > CLOSE_MEMBERS:
-            # A relation at full strength is always close, however many there are.
-            least = min(sorted(member[1] for member in (*close, *substitutes))[-CLOSE_MEMBERS], 1)
-            close_substitutes = [member for member in substitutes if member.strength >= least]
-            close = close[: max(CLOSE_MEMBERS - len(close_substitutes), 0)]
         blocked = self._ids(edits.blocked.get(entry, ()))
-        return Members((numbers, strengths), stand_ins, substitutes, close, close_substitutes, blocked)
+        return Members((numbers, strengths), stand_ins, substitutes, blocked, partial(closest, self.learned, number))
 
     def _is_word(self, number: int) -> bool:
         return number != UNKNOWN and (number >= self.learned.word_count or self._can_stand_in[number])

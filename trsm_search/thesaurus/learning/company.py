@@ -14,7 +14,7 @@ from trsm_search.numerics.strongest import insert_ranked
 from trsm_search.thesaurus.learning.prose import Prose, Uses
 from trsm_search.thesaurus.relation import MOST_GROUNDS, WITNESSES
 
-READ_TOKENS = 4_000_000  # a sample past this size
+READ_TOKENS = 3_000_000  # a sample past this size
 MOST_KEEPERS = 400  # a context that more words keep says little of any, and comparing them all would be quadratic
 NEAREST, USUAL_NEAREST = 40, 10
 # A context is the items at some offsets from a use: negative from its first token, positive from its last.

@@ -8,12 +8,13 @@ import numpy as np
 
 from trsm_search.checks import checked_count
 from trsm_search.corpus.weighting import idf
-from trsm_search.numerics.arrays import Array, Lists
+from trsm_search.numerics.arrays import Array, Lists, Matrix
 from trsm_search.numerics.compiled import kernel, over_blocks
 from trsm_search.numerics.strongest import insert_ranked, strongest
 from trsm_search.thesaurus.relation import strength_beyond_chance
 
 CLASS_SIZE = 100
+SAMPLED_DOCUMENTS = 30_000
 PASSAGE_ENTRIES = 200  # pairs grow quadratically, so a passage with more is represented by its most telling
 COMMON_SHARE, COMMON_COUNT = 0.2, 100  # an entry in more passages than both of these has no topic
 
@@ -56,6 +57,11 @@ def find_topics(
 
     classes = _mutual(Lists.joined(over_blocks(block, entry_count, 2048)))
     return classes.where(~is_trivial(classes.owners, classes.ids)) if is_trivial else classes, holders
+
+
+def document_topics(counts: Matrix, theta: int) -> Lists:
+    """The classes that come of counting whole documents. Those are in the order of their hashes, a fair sample."""
+    return find_topics(Lists.from_matrix(counts[:SAMPLED_DOCUMENTS]), counts.shape[1], theta)[0]
 
 
 def _telling(passages: Lists, entry_count: int, theta: int) -> Lists:

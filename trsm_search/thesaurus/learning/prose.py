@@ -1,6 +1,8 @@
 """The distinct documents as one run of words, which is what the relation is learned from."""
 
 import re
+from collections.abc import Set
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +11,12 @@ from trsm_search.analyzers import stop_words
 from trsm_search.corpus.gaps import AFTER_PAUSE, CAPITAL, CAPITALS, Gaps
 from trsm_search.corpus.text import FIELD_GAP, Text
 from trsm_search.numerics.arrays import Array
+from trsm_search.numerics.cache import lazy
 from trsm_search.numerics.compiled import kernel
 
 REPEAT = 6  # this many words in a row that have been seen before are a copy, not a coincidence
 NAME_SHARE = 0.85  # of a name's uses inside sentences start with a capital
+SHORTEST = 4  # letters of a word that has another spelling, or takes a prefix
 
 _FIRST_PART = re.compile(r"[^\W_]+")
 
@@ -50,19 +54,28 @@ class Prose:
         self.fillers, self.marks = self.fillers | is_first, self.marks | is_first * np.uint8(AFTER_PAUSE)
 
         # By form. The first part of a compound is spelled as the whole, which is of no use here.
-        parts = (_FIRST_PART.search(spelling.decode()) for spelling in text.spellings.terms())
-        self.spellings = [part[0] if part else terms[word].decode() for part, word in zip(parts, by_form, strict=True)]
+        words, self.spellings = by_form.tolist(), list(map(bytes.decode, text.spellings.terms()))
+        for form in [form for form, spelling in enumerate(self.spellings) if not spelling.isalnum()]:
+            part = _FIRST_PART.search(self.spellings[form])
+            self.spellings[form] = part[0] if part else terms[words[form]].decode()
         self.written: list[list[str]] = [[] for _ in terms]  # by word: its spellings, commonest first
-        uses = np.bincount(self.forms, minlength=len(by_form)).tolist()
-        for form in sorted(range(len(uses)), key=lambda form: (-uses[form], self.spellings[form])):
-            if self.spellings[form] not in (known := self.written[by_form[form]]):
+        alphabetical = np.array(sorted(range(len(words)), key=self.spellings.__getitem__), np.int64)
+        uses = np.bincount(self.forms, minlength=len(words))
+        for form in alphabetical[np.argsort(-uses[alphabetical], kind="stable")].tolist():
+            if self.spellings[form] not in (known := self.written[words[form]]):
                 known.append(self.spellings[form])
 
         self.counts = self.count(self.is_fresh)  # by word, as are the rest
-        self.is_content = np.array([_is_content(*word) for word in zip(terms, self.written, strict=True)], bool)
+        self.is_content = np.array(list(map(partial(_is_content, stop_words("en")), terms, self.written)), bool)
         inside = self.marks & AFTER_PAUSE == 0
         self.is_name = self.count(inside & (self.marks & CAPITAL > 0)) > NAME_SHARE * self.count(inside)
         self.in_capitals = self.count(self.marks & CAPITALS > 0) / np.maximum(self.count(slice(None)), 1)
+
+    @lazy
+    def plain_spellings(self) -> list[tuple[int, str]]:
+        """Content words that are used more than once, with each of their spellings that is only letters."""
+        words = (self.is_content & (self.counts > 1)).nonzero()[0].tolist()
+        return [(word, s) for word in words for s in self.written[word] if len(s) >= SHORTEST and s.isalpha()]
 
     def count(self, tokens: Array | slice) -> Array:
         """By word: its uses among some tokens."""
@@ -72,11 +85,11 @@ class Prose:
         return (self.starts.searchsorted(tokens, "right") - 1).astype(np.int32)
 
 
-def _is_content(term: bytes, spellings: list[str]) -> bool:
+def _is_content(stopped: Set[str], term: bytes, spellings: list[str]) -> bool:
     """Not a number, a lone letter, or one of the English function words that Whoosh's own analyzers keep."""
     usual = spellings[0] if spellings else ""
     is_word = term.decode().isalnum() and usual[:1].isalpha() and (len(usual) > 1 or not usual.isascii())
-    return is_word and usual not in stop_words("en")
+    return is_word and usual not in stopped
 
 
 @kernel

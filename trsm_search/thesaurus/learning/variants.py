@@ -8,9 +8,8 @@ from itertools import combinations
 from trsm_search.analyzers import stop_words
 from trsm_search.corpus.affixes import shared_start
 from trsm_search.numerics.arrays import Array
-from trsm_search.thesaurus.learning.prose import Prose
+from trsm_search.thesaurus.learning.prose import SHORTEST, Prose
 
-SHORTEST = 4  # letters of a word that has another spelling, or takes a prefix
 SHORTEST_CLIPPING = 3
 COMMON_WORD = 10  # uses
 IDENTIFIER = 0.3  # the share of its uses in which one has several capitals
@@ -29,7 +28,7 @@ Pair = tuple[int, int]  # words, the lesser first
 def respellings(prose: Prose) -> Iterator[Pair]:
     """colour and color; organise and organize."""
     by_sound = defaultdict[str, set[int]](set)
-    for word, spelling in _spellings(prose):
+    for word, spelling in prose.plain_spellings:
         sound = _SILENT.sub("", spelling).replace("ph", "f").translate(_SOUNDS)
         by_sound[sound[:-2] + _ENDINGS.get(sound[-2:], sound[-2:])].add(word)
     return (pair for words in by_sound.values() if len(words) > 1 for pair in combinations(sorted(words), 2))
@@ -40,7 +39,7 @@ def prefixed(prose: Prose) -> Iterator[Pair]:
 
     In a language whose stemmer leaves prefixes alone, they change a word's meaning, and there are no such pairs.
     """
-    spellings, terms = list(_spellings(prose)), [term.decode() for term in prose.terms]
+    spellings, terms = prose.plain_spellings, [term.decode() for term in prose.terms]
     cut = Counter(spelling[: max(spelling.find(terms[word]), 0)] for word, spelling in spellings)
     prefixes = {prefix for prefix, count in cut.items() if prefix and count >= LEAST_PREFIXED}
     # Where the root starts with the prefix's last letter, the two share it.
@@ -56,7 +55,7 @@ def prefixed(prose: Prose) -> Iterator[Pair]:
 
 def sharing_a_root(prose: Prose, firsts: Array, seconds: Array) -> tuple[list[Pair], list[Pair]]:
     """Among some pairs: those with endings that many pairs have, as economy and economic; and clippings, as dict."""
-    whole = {spelling for word, spelling in _spellings(prose) if prose.counts[word] >= COMMON_WORD}
+    whole = {spelling for word, spelling in prose.plain_spellings if prose.counts[word] >= COMMON_WORD}
     by_endings, clippings = defaultdict[tuple[str, str], list[Pair]](list), []
     for pair in zip(firsts.tolist(), seconds.tolist(), strict=True):
         short, long = sorted((prose.written[word][0] for word in pair), key=len)
@@ -72,8 +71,3 @@ def sharing_a_root(prose: Prose, firsts: Array, seconds: Array) -> tuple[list[Pa
             if shared >= SHORTEST_CLIPPING and short[shared:] in ("", "s"):
                 clippings.append(pair)
     return [pair for pairs in by_endings.values() if len(pairs) >= LEAST_ALIKE for pair in pairs], clippings
-
-
-def _spellings(prose: Prose) -> Iterator[tuple[int, str]]:
-    for word in (prose.is_content & (prose.counts > 1)).nonzero()[0].tolist():
-        yield from ((word, each) for each in prose.written[word] if len(each) >= SHORTEST and each.isalpha())
