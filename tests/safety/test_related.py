@@ -14,7 +14,7 @@ def searcher_of(bodies):
 def test_a_rare_word_does_not_bring_every_document_of_a_frequent_member():
     bodies = [f"lufthansa airline frankfurt europe n{n}" for n in range(4)] + ["airline frankfurt europe strike"]
     with searcher_of(bodies + [f"europe summit w{n} x{n}" for n in range(60)]) as s:
-        assert "europe" in dict(s._ix.thesaurus.related("lufthansa"))
+        assert "europe" in s._ix.thesaurus.tolerance_class("lufthansa")
         assert [hit["id"] for hit in s.search_text("lufthansa", limit=None) if hit.related] == ["4"]
 
 
