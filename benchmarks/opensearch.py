@@ -28,6 +28,7 @@ FIELDS = ["title", "text"]
 SHARDS, ASKED = 16, 3
 TIMED = 300  # queries. The rest warm the server and the process.
 CLIENTS = 2
+SAMPLE = 50_000  # so that most hits are outside it, as they are in a far larger index
 
 
 def load(client: OpenSearch, name: str, path: Path) -> None:
@@ -117,12 +118,15 @@ def prepare(client: OpenSearch, large: Path) -> None:
 
 def speed(url: str, large: Path) -> str:
     texts, rows = list(read_queries(large / "queries.jsonl").values()), []
-    for label, name, options in [
-        ("1 shard", "passages", {}),
-        ("1 shard, with a filter", "passages", {"filter": {"exists": {"field": "text"}}}),
-        (f"{SHARDS} shards", "passages-routed", {}),
-        (f"{ASKED} of {SHARDS} shards", "passages-routed", {"cluster_share": ASKED / SHARDS}),
+    for label, name, options, sample in [
+        ("1 shard", "passages", {}, None),
+        ("1 shard, filtered", "passages", {"filter": {"exists": {"field": "text"}}}, None),
+        (f"{SHARDS} shards", "passages-routed", {}, None),
+        (f"{ASKED} of {SHARDS} shards", "passages-routed", {"cluster_share": ASKED / SHARDS}, None),
+        (f"{SHARDS} shards, sample of {SAMPLE:,}", "passages-routed", {}, SAMPLE),
     ]:
+        if sample:
+            opensearch.augment(OpenSearch(url, timeout=300), name, sample=sample, fresh=True)
         plain, ours = latencies(url, name, options, texts)
         rates = [f"{throughput(url, name, each, texts):.0f}" for each in (None, options)]
         rows.append([label, f"{1000 * plain:.1f}", f"{1000 * ours:.1f}", f"{ours / plain:.1f}", *rates])

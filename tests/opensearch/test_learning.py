@@ -165,3 +165,28 @@ def test_what_cannot_be_learned_from_is_refused(client, name):
             opensearch.augment(client, index, **options)
     opensearch.augment(client, name, prefix="our_").update()
     assert all("our_cluster" in each and "cluster" not in each for each in tools.sources(client, name).values())
+
+
+def test_the_models_spellings_give_the_servers_terms_and_spare_a_request(client, name, proxy):
+    chain = {"tokenizer": "whitespace", "filter": ["word_delimiter", "porter_stem"]}  # it keeps case, and splits WiFi
+    odd = [{"id": "odd", "body": "WiFi Apples x86 Kidneys"}]
+    tools.create(
+        client,
+        name,
+        support.documents() + odd,
+        {"body": {"type": "text", "analyzer": "odd"}},
+        analysis={"analyzer": {"odd": chain}},
+    )
+    opensearch.augment(client, name, fields="body")
+    analyzer = opensearch.attach(proxy.client(), name)._follower.state().learned.analyzers["body"]
+    for text, requests in [
+        ("dialysis kidney", 0),
+        ("wifi", 1),
+        ("apples", 1),
+        ("Apples", 1),
+        ("x86", 1),
+        ("Kidney", 1),
+    ]:
+        proxy.requests.clear()
+        tokens = client.indices.analyze(index=name, body={"field": "body", "text": text})["tokens"]
+        assert analyzer.terms(text) == [token["token"].encode() for token in tokens] and len(proxy.requests) == requests

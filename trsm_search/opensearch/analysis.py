@@ -5,7 +5,7 @@ works, except that a filter which looks across spaces, as shingles do, is not se
 """
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import accumulate
 
 from trsm_search.corpus.aligning import spelled
@@ -16,6 +16,7 @@ from trsm_search.opensearch.server import Server
 
 REMEMBERED_CHUNKS = 300_000
 REQUEST_CHARACTERS = 30_000  # of prose, well under the 10,000 tokens of index.analyze.max_token_count
+FEW_CHUNKS = 50  # as in a query. For more, a request is quicker than looking each up in the model.
 LONGEST_PIECE = 1000  # a longer chunk is analysed in pieces
 
 Table = dict[str, tuple[Token, ...]]
@@ -31,6 +32,7 @@ class FieldAnalyzer:
         self.server, self.field, self._most = server, field, most
         self.key: Hashable = key
         self._table: Table = {}
+        self.shortcut: Callable[[str], bytes | None] = lambda chunk: None  # the one term of a plain word, if known
 
     def table(self, chunks: Iterable[str]) -> Table:
         """The tokens of these chunks, and of others. Whoever has many texts calls this first, to save requests."""
@@ -39,6 +41,10 @@ class FieldAnalyzer:
         table = self._table
         if unknown := set(chunks).difference(table):
             found: dict[str, list[Token]] = {chunk: [] for chunk in unknown}
+            for chunk in found if len(found) <= FEW_CHUNKS else ():
+                if term := self.shortcut(chunk):
+                    found[chunk].append(Token(term, 0, len(chunk)))
+                    unknown.remove(chunk)
             for batch in _batches(unknown):
                 self._ask(batch, found)
             table.update(zip(found, map(tuple, found.values()), strict=True))

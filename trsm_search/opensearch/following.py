@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from trsm_search.opensearch.mapping import Mapping, checksum_of
 from trsm_search.opensearch.roster import GONE, ROSTER, Roster
 from trsm_search.opensearch.server import Json, Server
 from trsm_search.opensearch.source import SEGMENT, Documents
+from trsm_search.opensearch.spellings import term_of
 from trsm_search.opensearch.store import CONFIG, Manifest, Store, Version
 from trsm_search.opensearch.streaming import EVERYTHING, LARGEST_PAGE, NUMBERS_ONLY, hits_with_ids, writes_of
 from trsm_search.storage.config import checked_config
@@ -38,6 +40,8 @@ class Learned:
         self.fields, self.ids = model.base.fields, roster.names()
         self.rows = {name: row for row, name in enumerate(self.ids) if name}
         self.analyzers = analyzers_of(server, mapping, self.fields)
+        for analyzer in self.analyzers.values() if roster.irregular is not None else ():
+            analyzer.shortcut = partial(term_of, model.base, np.asarray(roster.irregular))
         self.live, self.records = LiveModel(model, settings), {SEGMENT: roster.record(model.base)}
         self.gone = frozenset(np.flatnonzero(roster.seq_nos == GONE).tolist())
         self.docnums = np.arange(model.base.rows + LARGEST_POOL, dtype=np.int32)

@@ -22,6 +22,7 @@ from trsm_search.opensearch.queries import filters_of
 from trsm_search.opensearch.roster import ROSTER, roster_of
 from trsm_search.opensearch.server import Json, Server
 from trsm_search.opensearch.source import SEGMENT, Documents
+from trsm_search.opensearch.spellings import irregular_spellings
 from trsm_search.opensearch.store import CONFIG, Manifest, Store
 from trsm_search.opensearch.streaming import EVERYTHING, searchable_writes
 from trsm_search.progress import Progress
@@ -82,6 +83,7 @@ def store_model(
     model, records = learn(source, fields, settings, None, progress, previous=previous, former_rows=rows)
     by_row = [sampled[docnum] for docnum in np.argsort(records[SEGMENT].rows).tolist()]
     roster = roster_of(*zip(*((d.id, d.seq_no, checksum_of(d.texts, fields), d.shard) for d in by_row), strict=True))
+    roster = roster._replace(irregular=irregular_spellings(model.base, analyzers.values()))
 
     store.create()
     postings, is_same_index = model.base.postings, last and last.uuid == mapping.uuid

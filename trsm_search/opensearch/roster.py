@@ -19,6 +19,7 @@ ROSTER: Layout = {
     "seq_nos": Part("seq_nos", "<i8"),
     "checksums": Part("checksums", "<u4"),
     "shards": Part("shards", "<i4"),
+    "irregular": Part("irregular", "<u4"),
 }
 
 
@@ -29,6 +30,7 @@ class Roster(NamedTuple):
     seq_nos: Array
     checksums: Array  # of the modelled text
     shards: Array
+    irregular: Array | None = None  # not by row: see spellings.py
 
     def names(self) -> list[str]:
         return [name.decode(errors="surrogatepass") for name in self.ids.terms()]
@@ -37,7 +39,7 @@ class Roster(NamedTuple):
         """With new numbers, and with no trace of the documents that are GONE."""
         live = seq_nos != GONE
         ids = [name if is_live else b"" for name, is_live in zip(self.ids.terms(), live.tolist(), strict=True)]
-        return Roster(Vocabulary.of(ids), seq_nos, self.checksums * live, self.shards)
+        return self._replace(ids=Vocabulary.of(ids), seq_nos=seq_nos, checksums=self.checksums * live)
 
     def record(self, base: Base) -> Record:
         """That of the one segment whose docnums are the base's rows."""

@@ -87,4 +87,4 @@ def hits_with_ids(
         query = {"bool": {"filter": [{"ids": {"values": some}}, *filters]}}
         # With routing, two shards may have one id.
         body = {"query": query, "size": min(2 * len(some), mapping.window), "_source": source}
-        yield from server.search(body | {"seq_no_primary_term": True})["hits"]["hits"]
+        yield from server.search(body | {"seq_no_primary_term": True, "track_total_hits": False})["hits"]["hits"]
