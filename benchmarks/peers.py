@@ -22,7 +22,7 @@ def read(path: Path, count: int | None = None) -> list[Document]:
 
 
 def whoosh_index(directory: Path, documents: list[Document]) -> tuple[Any, float]:
-    """An application's index and the seconds that it took to write. One that is already there is used again."""
+    """An application's index and the CPU seconds that it took to write. One that is there already is used again."""
     timing = directory / "seconds.txt"
     if not timing.exists():
         directory.mkdir(parents=True, exist_ok=True)
@@ -34,12 +34,12 @@ def whoosh_index(directory: Path, documents: list[Document]) -> tuple[Any, float
             owner=fields.ID,
             shelf=fields.ID(sortable=True),
         )
-        started = time.perf_counter()
+        started = time.process_time()
         with index.create_in(str(directory), schema).writer(limitmb=512) as writer:
             for n, document in enumerate(documents):
                 labels = {"owner": f"o{n % OWNERS}", "shelf": f"s{n * 7 // 5 % SHELVES}"}
                 writer.add_document(id=document["_id"], title=document["title"], text=document["text"], **labels)
-        timing.write_text(str(time.perf_counter() - started))
+        timing.write_text(str(time.process_time() - started))
     return index.open_dir(str(directory)), float(timing.read_text())
 
 

@@ -27,9 +27,9 @@ def measured(directory: Path, texts: list[str]) -> list[str]:
     """Runs in a process of its own, so that the peak memory is this job's."""
     warm = trsm_search.augment(index.open_dir(str(directory.with_name("warm-up"))))
     warm.searcher().search_text(texts[0])
-    started = time.perf_counter()
-    ix = trsm_search.augment(index.open_dir(str(directory)))
-    seconds = time.perf_counter() - started
+    started = time.process_time()
+    ix = trsm_search.augment(index.open_dir(str(directory)), fresh=True)
+    seconds = time.process_time() - started
     with ix.searcher() as searcher:
         (microseconds,) = timing.interleaved(searcher.search_text, inputs=texts * (1 if len(texts) > 1 else 4))
     peak = int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0])
@@ -94,7 +94,7 @@ def main() -> None:
         jobs["10,000 passages with an n-gram field"] = by_hand(work / "grams", few, 1, grams=fields.NGRAMWORDS), texts
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
             rows = [[name, *pool.submit(measured, *job).result()] for name, job in jobs.items()]
-    header = ["Input", "`augment`", "Peak memory", "Our files", "Expanded search"]
+    header = ["Input", "`augment`, CPU time", "Peak memory", "Our files", "Expanded search"]
     tables.rewrite("speed.md", "scale", tables.table(header, rows))
 
 

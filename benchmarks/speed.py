@@ -79,9 +79,9 @@ def facets(searcher: Any, q: Any, maptype: Any = None, field: str = "shelf") -> 
 
 
 def learning(bench: Bench) -> str:
-    started = time.perf_counter()
-    trsm_search.augment(bench.plain, fields=FIELDS)
-    seconds, bench.ours = time.perf_counter() - started, bench.ours.refresh()
+    started = time.process_time()
+    trsm_search.augment(bench.plain, fields=FIELDS, fresh=True)
+    seconds, bench.ours = time.process_time() - started, bench.ours.refresh()
     return f"{seconds:.1f} s, {seconds / bench.indexing:.2f} of it"
 
 
@@ -90,10 +90,10 @@ def indexing(bench: Bench) -> str:
         source = Path(scratch) / "corpus.jsonl"
         rows = ({name: document[name] for name in ("_id", *FIELDS)} for document in bench.documents)
         source.write_text("".join(json.dumps(row) + "\n" for row in rows), "utf-8")
-        started = time.perf_counter()
+        started = sum(os.times()[:4])
         command = [sys.executable, "-m", "trsm_search", "index", f"{scratch}/index", str(source)]
         subprocess.run(command, check=True, capture_output=True)
-        seconds = time.perf_counter() - started
+        seconds = sum(os.times()[:4]) - started
     return f"{seconds:.1f} s, {seconds / bench.indexing:.2f} of it"
 
 

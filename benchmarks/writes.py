@@ -112,7 +112,10 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         ours, theirs = Path(scratch, "ours"), Path(scratch, "theirs")
-        shutil.copytree(arguments.index, ours) if arguments.index else build(ours, documents[: arguments.documents])
+        if arguments.index:
+            shutil.copytree(arguments.index, ours, ignore=shutil.ignore_patterns("trsm.*"))
+        else:
+            build(ours, documents[: arguments.documents])
         del documents
         build(Path(scratch, "warm"), [{"id": text, "text": text} for text in texts])  # compiling is not timed
         trsm_search.augment(index.open_dir(Path(scratch, "warm")))
@@ -124,6 +127,7 @@ def main() -> None:
         after_commit = requests_after(lambda: add(ix.whoosh_index, [next(new)]), ours, texts)
         after_optimize = requests_after(lambda: optimize_elsewhere(ours), ours, texts)
         catching_up, writing = seconds(ix.update), seconds(ix.write_cluster_fields)
+        relearning = seconds(trsm_search.augment, ix)
 
     measured = [
         ("First request after another process's optimize", *after_optimize, "stock Whoosh's request"),
@@ -132,6 +136,7 @@ def main() -> None:
         ("`update()` of 100 new documents", update, learning, "a full `augment`"),
         ("`update()` after an optimize", catching_up, learning, "a full `augment`"),
         ("`write_cluster_fields()`", writing, learning, "a full `augment`"),
+        ("Relearning, which keeps the cluster ids", relearning, learning, "a full `augment`"),
     ]
     rows = [(what, f"{a * 1e3:,.1f}", other, f"{b * 1e3:,.1f}", f"{a / b:.2g}") for what, a, b, other in measured]
     rewrite("operations.md", "writes", table(["Work", "ms", "Compared with", "ms", "Ratio"], rows))
