@@ -79,22 +79,30 @@ def test_text_that_was_replaced_supports_nothing(client, name, remote):
     assert_no_trace(remote)
 
 
-def test_update_erases_deleted_documents_from_the_stored_model(client, name, remote):
-    def stored():
-        client.indices.refresh(index=store.PREFIX + name)
-        sources = tools.sources(client, store.PREFIX + name).values()
-        return b"".join(
-            zlib.decompress(base64.b64decode(s["data"])) if "data" in s else s["sealed"].encode() for s in sources
-        )
+def stored(client, name):
+    client.indices.refresh(index=store.PREFIX + name)
+    sources = tools.sources(client, store.PREFIX + name).values()
+    return b"".join(
+        zlib.decompress(base64.b64decode(s["data"])) if "data" in s else s["sealed"].encode() for s in sources
+    )
 
+
+def test_update_and_route_erase_deleted_documents_from_the_stored_model(client, name, remote):
     remote.clusters.rename(remote.clusters.of("secret1"), "Plans")
-    assert b"liquid" in stored() and b"secret1" in stored()
+    assert b"liquid" in stored(client, name) and b"secret" in stored(client, name)
     tools.delete(client, name, SECRET)
-    before = tools.sources(client, name)
-    assert remote.update(write=False).erased >= 10
-    assert b"liquid" not in stored() and b"secret1" not in stored() and tools.sources(client, name) == before
-    assert remote.thesaurus.related("falcon") == [] and remote._follower.state().is_whole
-    assert_no_trace(remote)
+    before, routed = tools.sources(client, name), remote.route(f"{name}r", shards=2)
+    assert remote.update(write=False).erased >= 10 and tools.sources(client, name) == before
+    for each in (remote, routed):
+        assert b"liquid" not in stored(client, each.name) and b"secret" not in stored(client, each.name)
+        assert each.thesaurus.related("falcon") == [] and each._follower.state().is_whole
+        assert_no_trace(each)
+
+
+def test_update_erases_a_document_that_has_left_learn_from(client, name, remote):
+    assert opensearch.augment(client, name, learn_from={"exists": {"field": "owner"}}).thesaurus.related("falcon")
+    client.update_by_query(index=name, body={"query": SECRET, "script": "ctx._source.remove('owner')"}, refresh=True)
+    assert remote.update(write=False).erased >= 10 and b"liquid" not in stored(client, name)
 
 
 def test_learn_from_keeps_documents_out_of_the_model(client, name, remote):

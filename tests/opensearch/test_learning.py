@@ -40,7 +40,7 @@ def test_a_sample_is_bounded_in_documents_and_in_text(client, name, monkeypatch)
     tools.create(client, name, support.documents(900))
     remote = opensearch.augment(client, name, sample=200)
     assert 170 <= remote.info()["learned_from"] <= 200
-    assert len(remote.clusters.assignments()) == 900
+    assert len(remote.clusters.assignments()) == len(remote.clusters.linkage()) + 1 == 900
     assert opensearch.augment(client, name).info()["learned_from"] == remote.info()["learned_from"]
     monkeypatch.setattr(sampling, "CHARACTERS", 9000)
     assert 50 < opensearch.augment(client, name, sample=900).info()["learned_from"] < 110  # of about 100 characters

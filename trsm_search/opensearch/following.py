@@ -107,7 +107,7 @@ class Learned:
         """By leaf and shard: how many of the sample's documents are in both."""
         leaves, shards = self.model.tree.leaf_of_rows(), self.roster.shards
         counts = np.zeros((len(self.model.tree.leaves), shards.max(initial=0) + 1))
-        np.add.at(counts, (leaves, shards), 1)
+        np.add.at(counts, (leaves, shards), self.roster.seq_nos != GONE)
         return counts
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from trsm_search.clusters.api import Cluster, Clusters
 from trsm_search.clusters.described import DescribedTree
+from trsm_search.clusters.membership import Membership
 from trsm_search.clusters.names import Name
 from trsm_search.corpus.field_names import CLUSTER_FIELDS
 from trsm_search.errors import EditError, OptionError, TrsmError
+from trsm_search.numerics.arrays import Array
 from trsm_search.opensearch.following import Follower
 from trsm_search.opensearch.placing import Placer
 from trsm_search.opensearch.results import check_written
@@ -69,7 +71,7 @@ class RemoteHome:
 
 
 class RemoteClusters(Clusters):
-    """Sizes and typical documents are the sample's. These two methods cover every document."""
+    """Sizes and typical documents are the sample's. These methods cover every document."""
 
     _home: RemoteHome
 
@@ -81,9 +83,17 @@ class RemoteClusters(Clusters):
         return self._leaf(state.engine().tree, Placer(state).anchors(hits[:1]))
 
     def assignments(self, k: int | None = None) -> list[tuple[str, str]]:
+        ids, anchors, membership = self._everyone()
+        nodes = membership.tree.leaves if k is None else membership.tree.cut(k)
+        return list(zip(ids, map(membership.id_of, membership.tree.holding(anchors, nodes).tolist()), strict=True))
+
+    def linkage(self) -> Array:
+        _, anchors, membership = self._everyone()
+        return membership.tree.linkage(anchors)
+
+    def _everyone(self) -> tuple[list[str], Array, Membership]:
+        """Each document's _id and anchor."""
         state = self._home.follower.latest()
-        placer, tree, writes = Placer(state), state.learned.model.tree, searchable_writes(state.server, state.mapping)
-        nodes, source = tree.leaves if k is None else tree.cut(k), state.mapping.paths(state.learned.fields)
-        anchors = {hit["_id"]: anchor for hit, anchor in placer.everyone(writes, source)}
-        holders = tree.holding(np.fromiter(anchors.values(), int), nodes).tolist()
-        return list(zip(anchors, map(placer.membership.id_of, holders), strict=True))
+        placer, writes = Placer(state), searchable_writes(state.server, state.mapping)
+        found = {hit["_id"]: row for hit, row in placer.everyone(writes, state.mapping.paths(state.learned.fields))}
+        return list(found), np.fromiter(found.values(), int), placer.membership

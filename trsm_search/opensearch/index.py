@@ -107,7 +107,8 @@ class RemoteIndex:
             raise OptionError("shards", f"at most {routing.MOST_SHARDS:,}", shards)
         state = self._for_long_work()
         routing.copy_routed(state, state.server.patient(name), shards, progress)
-        return RemoteIndex(self.client, name)
+        (copy := RemoteIndex(self.client, name)).update(write=False)
+        return copy
 
     def routing(self, id: str, document: Json) -> str:
         """In a routed index, the `routing` with which to write or delete a document: its own, if it exists."""

@@ -75,7 +75,7 @@ def copy_routed(state: State, target: Server, shards: int, progress: Progress) -
             uuid=copy.uuid,
             model=store.upload(state.learned.model, MODEL),
             roster=store.upload(state.learned.roster.seen_at(seq_nos)._replace(shards=homes), ROSTER),
-            removals=copied.removals(documents),
+            removals=copied.removals(documents) if state.is_whole else -1,  # -1: the copy has yet to erase
             routing=routing,
         )
         store.commit(manifest, version)

@@ -1,5 +1,7 @@
 """Bringing the documents' cluster fields up to date with the model, and the model with the documents that are left."""
 
+import json
+
 import numpy as np
 
 from trsm_search.corpus.collection import Collection
@@ -60,17 +62,18 @@ def write_fields(state: State, progress: Progress) -> int:
 
 
 def erase(state: State) -> int:
-    """Take out of the model the documents that have been deleted or given other text, and return how many."""
+    """Take out of the model the documents that have been deleted, given other text or put outside `learn_from`."""
     server, store, learned, manifest = state.server, state.store, state.learned, state.manifest
     removals = searchable_writes(server, state.mapping).removals(server.count(EVERYTHING))
     model, seq_nos, gone = learned.model, learned.roster.seq_nos, 0
     if removals != manifest.removals:
-        found = learned.found(server, state.mapping, list(learned.rows.values()), [])
+        learnable = [json.loads(learned.settings.learn_from)] if learned.settings.learn_from else []
+        found = learned.found(server, state.mapping, list(learned.rows.values()), learnable)
         seq_nos, gone = np.full(len(seq_nos), GONE), len(learned.rows) - len(found)
         seq_nos[list(found)] = list(found.values())
         roster = learned.roster.seen_at(seq_nos)
         manifest = manifest._replace(roster=store.upload(roster, ROSTER), removals=removals)
-        if gone and (changed := erased(model, learned.settings, Collection(model.base, [roster.record(model.base)]))):
+        if changed := erased(model, learned.settings, Collection(model.base, [roster.record(model.base)])):
             manifest = manifest._replace(model=store.upload(changed[0], MODEL))
             had, has = model.base.vocabulary.holds, changed[0].base.vocabulary.holds
             store.edit(CONFIG, lambda table: blank_gone_words(table, list(learned.analyzers.values()), had, has))
