@@ -69,7 +69,7 @@ class Corrector:
         required = []
         for union in clause.required:
             required.append(copy := union.changed(self.applied))
-            copy.is_text, relaxable = union.is_text, self.matcher.relaxable(union)
+            copy.is_text, relaxable = union.is_text, set(self.matcher.relaxable(union))
             for word in union.bare:
                 copy.bare += self._add(word, copy) if word in relaxable else [word]
         return clause.requiring(required)
