@@ -132,9 +132,9 @@ def scores(searcher, q):
 
 
 def relaxed(world, q):
-    """The query with each bare word replaced by that word or one of its close members."""
+    """The query with each bare word replaced by that word or one of its members."""
     if type(q) is query.Term and q.fieldname in world.modelled:
-        shown = " ".join(dict(world.ix.thesaurus.related(q.text))).split()  # a phrase stands for its words
+        shown = " ".join(world.ix.thesaurus.tolerance_class(q.text)).split()
         members = [*map(world.stem, shown), *shown]  # stems are shown where no text is stored
         return query.Or([q, *(query.Term(q.fieldname, member) for member in members)])
     if type(q) in (query.AndNot, query.Require):

@@ -1,7 +1,7 @@
 """Which topical pairs may be luck.
 
-Ranking uses them all the same, since many weak pairs add up to evidence that no one of them gives. But none is shown
-to a person as a close member, and none brings a document by itself.
+They are not shown to a person. Searches use them all the same, since many weak pairs add up to evidence that no one of
+them gives: without them, far fewer empty results are rescued.
 """
 
 import math

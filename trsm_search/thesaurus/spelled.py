@@ -14,7 +14,7 @@ from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.errors import OptionError
 from trsm_search.numerics.arrays import Array
 from trsm_search.thesaurus.learned import Member
-from trsm_search.thesaurus.members import CLOSE_MEMBERS, Members
+from trsm_search.thesaurus.members import CLOSE_MEMBERS, Members, beyond_doubt
 from trsm_search.thesaurus.pairs import Pairs, all_pairs
 from trsm_search.thesaurus.relation import Kind
 from trsm_search.thesaurus.tolerance import Tolerance
@@ -103,7 +103,7 @@ class SpelledRelation:
         return [known[entry] for entry in entries]
 
     def close(self, word: str) -> list[tuple[str, float]]:
-        """A word's close members. Under several analyzers, a word is several terms, which are taken together."""
+        """What is shown of a word's class. Under several analyzers, a word is several terms, which are taken together."""
         meanings = self.meanings(word)
         close = self._named(word, meanings, [member for entry in meanings for member in self._close(entry)])
         return close[: max(CLOSE_MEMBERS, sum(strength >= 1 for _, strength in close))]
@@ -120,11 +120,12 @@ class SpelledRelation:
     def _close(self, entry: Entry) -> list[Member]:
         """A phrase says more to a person than its words do, so it takes their places unless one is much stronger."""
         (members, live), learned = self.members(entry), self.tolerance.learned
-        substitutes = [member for member in members.close_substitutes if member in live]
+        sure, sure_phrases = beyond_doubt(learned, learned.number(entry), members)
+        substitutes = [member for member in sure.substitutes if member in live]
         taken = {term for member in substitutes for term in member.entry}
-        words = {learned.entry(number)[0]: strength for number, strength in members.close}
+        words = {learned.entry(number)[0]: strength for number, strength in sure.words}
         words, phrases = {term: strength for term, strength in words.items() if term not in taken}, list[Member]()
-        for number, strength in members.close_phrases:
+        for number, strength in sure_phrases:
             phrase = learned.entry(number)
             replaced = [words[term] for term in phrase if term in words]
             has_room = len(substitutes) + len(words) + len(phrases) < CLOSE_MEMBERS

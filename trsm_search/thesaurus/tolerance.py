@@ -109,7 +109,7 @@ class Tolerance:
         places = self._can_stand_in[numbers].nonzero()[0][: STAND_INS if self._is_word(number) else 0]
         stand_ins = numbers[places], strengths[places]
         blocked = self._ids(edits.blocked.get(entry, ()))
-        return Members((numbers, strengths), stand_ins, substitutes, blocked, partial(closest, self.learned, number))
+        return Members((numbers, strengths), stand_ins, substitutes, blocked, partial(closest, self.learned))
 
     def _is_word(self, number: int) -> bool:
         return number != UNKNOWN and (number >= self.learned.word_count or self._can_stand_in[number])
