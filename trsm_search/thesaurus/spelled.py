@@ -103,7 +103,7 @@ class SpelledRelation:
         return [known[entry] for entry in entries]
 
     def close(self, word: str) -> list[tuple[str, float]]:
-        """What is shown of a word's class. Under several analyzers, a word is several terms, which are taken together."""
+        """What is shown of a word's class. Under several analyzers a word is several terms, taken together."""
         meanings = self.meanings(word)
         close = self._named(word, meanings, [member for entry in meanings for member in self._close(entry)])
         return close[: max(CLOSE_MEMBERS, sum(strength >= 1 for _, strength in close))]
