@@ -33,6 +33,13 @@ def test_each_kind_works_in_both_directions_and_shows_its_evidence(manual):
     assert manual.check() == []
 
 
+@pytest.mark.parametrize("others", [0, 9])
+@pytest.mark.parametrize("text", ["The write-ahead log (WAL)", "The WAL (write-ahead log)"])
+def test_a_definition_may_end_a_text(make, text, others):
+    ix = make([{"id": str(n), "text": each} for n, each in enumerate([text, *(f"n{n}" for n in range(others))])])
+    assert synonyms(ix, "WAL") == ["write-ahead log"]
+
+
 def test_opposites_and_names_are_no_synonyms(manual):
     assert synonyms(manual, "upper") == synonyms(manual, "Alice") == []
 

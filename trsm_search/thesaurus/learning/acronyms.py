@@ -32,7 +32,8 @@ def find_definitions(prose: Prose) -> dict[Definition, list[int]]:
 
 def _candidates(prose: Prose) -> Iterator[tuple[int, int, int]]:
     """An acronym's token, and the first and the stop of the tokens that may end in its long form."""
-    marks, pauses = prose.marks, np.append(np.flatnonzero(prose.marks & AFTER_PAUSE), len(prose.marks))
+    marks = np.append(prose.marks, np.uint8(AFTER_PAUSE | AFTER_CLOSING))
+    pauses = np.flatnonzero(marks & AFTER_PAUSE)
     could_be = prose.is_content & (prose.in_capitals >= LEAST_IN_CAPITALS)
     shorts = np.flatnonzero(marks[:-1] & CAPITALS)
     shorts = shorts[could_be[prose.words[shorts]]]
@@ -40,7 +41,7 @@ def _candidates(prose: Prose) -> Iterator[tuple[int, int, int]]:
         yield short, max(int(pauses[pauses.searchsorted(short) - 1]), short - LONGEST), short
     for short in shorts[marks[shorts + 1] & AFTER_OPENING > 0].tolist():
         stop = int(pauses[pauses.searchsorted(short + 2)])
-        if stop < len(marks) and marks[stop] & AFTER_CLOSING and stop - short <= LONGEST + 1:
+        if marks[stop] & AFTER_CLOSING and stop - short <= LONGEST + 1:
             yield short, short + 1, stop
 
 

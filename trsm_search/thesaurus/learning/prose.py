@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trsm_search.analyzers import stop_words
-from trsm_search.corpus.gaps import AFTER_PAUSE, CAPITAL, CAPITALS, Gaps
+from trsm_search.corpus.gaps import AFTER_CLOSING, AFTER_PAUSE, CAPITAL, CAPITALS, Gaps
 from trsm_search.corpus.text import FIELD_GAP, Text
 from trsm_search.numerics.arrays import Array
 from trsm_search.numerics.cache import lazy
@@ -51,7 +51,9 @@ class Prose:
         self.is_stored = bool(self.fillers.any())  # otherwise nothing is known of gaps and capitals
         is_first = np.diff(text.places, prepend=-FIELD_GAP) >= FIELD_GAP
         is_first[self.starts[:-1][np.diff(self.starts) > 0]] = True
-        self.fillers, self.marks = self.fillers | is_first, self.marks | is_first * np.uint8(AFTER_PAUSE)
+        # No token follows a bracket that closes a field, so the next field's first stands in for one.
+        self.marks = self.marks | is_first * np.uint8(AFTER_PAUSE | AFTER_CLOSING)
+        self.fillers = self.fillers | is_first
 
         # By form. The first part of a compound is spelled as the whole, which is of no use here.
         words, self.spellings = by_form.tolist(), list(map(bytes.decode, text.spellings.terms()))
