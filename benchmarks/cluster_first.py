@@ -1,4 +1,4 @@
-"""Cluster-first search against our full search, as the index grows; writes the table in docs/speed.md.
+"""Cluster-first search against our full search, as the index grows; writes the table in docs/results.md.
 
 python -m benchmarks.cluster_first PASSAGES.jsonl [--work DIR]
 """
@@ -60,7 +60,7 @@ def main() -> None:
             ix = trsm_search.Index(index.open_dir(str(directory)))
             with (ix if ix.status == "ready" else trsm_search.augment(ix)).searcher() as searcher:
                 rows.append([f"{size:,}", *(cell(searcher, texts) for texts in kinds.values())])
-    tables.rewrite("speed.md", "cluster-first", tables.table(["Passages", *kinds], rows))
+    tables.rewrite("cluster-first", tables.table(["Passages", *kinds], rows))
 
 
 if __name__ == "__main__":

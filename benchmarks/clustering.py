@@ -1,6 +1,6 @@
 """The quality of the clusters: python -m benchmarks.clustering DATA_DIR [--only trees|results] [--large FILE]
 
-Rewrites the tables in docs/clustering-quality.md. The baselines need scikit-learn.
+Rewrites the tables in docs/results.md. The baselines need scikit-learn.
 """
 
 import argparse
@@ -33,7 +33,6 @@ from trsm_search.sources import Document, read_documents
 from trsm_search.thesaurus import enriching
 from trsm_search.thesaurus.learning.cooccurrence import chosen_theta, document_topics
 
-PAGE = "clustering-quality.md"
 COLLECTIONS = {"bbc": "en", "20ng": "en", "id-news": "id"}
 SAMPLES, SAMPLE_SHARE = 3, 0.8
 
@@ -84,7 +83,7 @@ def trees(data: Path) -> None:
         figures.append([*baselines, ours, np.mean(samples), min(samples)])
     rows = zip([*COLLECTIONS, "mean"], [*figures, np.mean(figures, axis=0)], strict=True)
     header = ["collection", "k-means", "LSA + k-means", "`cut(k)`", "from samples: mean", "from samples: worst"]
-    rewrite(PAGE, "trees", table(header, ([name, *(f"{value:.3f}" for value in row)] for name, row in rows)))
+    rewrite("trees", table(header, ([name, *(f"{value:.3f}" for value in row)] for name, row in rows)))
 
 
 def results(data: Path) -> None:
@@ -111,7 +110,7 @@ def results(data: Path) -> None:
     means = {method: np.mean(values, axis=0) for method, values in scores.items()}
     rows = [[method, f"{index:.3f}", f"{groups:.1f}"] for method, (index, groups) in means.items()]
     timing = f"Grouping and labelling 100 hits took a median of {1000 * np.median(seconds):.0f} ms of CPU time."
-    rewrite(PAGE, "results", f"{table(['method', 'adjusted Rand index', 'groups'], rows)}\n\n{timing}")
+    rewrite("results", f"{table(['method', 'adjusted Rand index', 'groups'], rows)}\n\n{timing}")
 
 
 def speed(source: Path) -> None:
@@ -137,7 +136,7 @@ def speed(source: Path) -> None:
             found += np.count_nonzero(neighbours.at(row)[1] >= best.min(initial=1) - 1e-5)
             wanted += len(best)
         rows.append([f"{counts.shape[0]:,}", f"{middle - start:.3f}", f"{stop - middle:.3f}", f"{found / wanted:.0%}"])
-    rewrite(PAGE, "speed", table(["documents", "neighbours, CPU s", "tree, CPU s", "true neighbours found"], rows[1:]))
+    rewrite("tree-speed", table(["documents", "neighbours, CPU s", "tree, CPU s", "true neighbours found"], rows[1:]))
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The memory of gunicorn's workers, and the cost of a thousand indexes; writes two tables in docs/operations.md.
+"""The memory of gunicorn's workers, and the cost of a thousand indexes; writes two tables in docs/results.md.
 
 python -m benchmarks.deployment DATA_DIR     (Linux only)
 """
@@ -100,10 +100,10 @@ def main() -> None:
             "Ours, with this recipe": ("trsm_search", recipe[0]),
         }
         rows = [[name, *served(work, *server, words)] for name, server in servers.items()]
-        tables.rewrite("operations.md", "gunicorn", tables.table(["Four workers", "Memory", "Slowest request"], rows))
+        tables.rewrite("gunicorn", tables.table(["Four workers", "Memory", "Slowest request"], rows))
         rows = many_indexes(work, documents[:300], words)
         header = ["Indexes", "A request", "Private memory added", "Descriptors"]
-        tables.rewrite("operations.md", "indexes", tables.table(header, rows))
+        tables.rewrite("indexes", tables.table(header, rows))
 
 
 if __name__ == "__main__":

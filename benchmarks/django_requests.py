@@ -66,7 +66,7 @@ def main() -> None:
         call_command("migrate", run_syncdb=True, verbosity=0)
         rows = [measure(entries[:size], words) for size in arguments.sizes]
     header = ["Objects", "Request, Whoosh engine (ms)", "Request, ours (ms)"]
-    rewrite("haystack.md", "requests", table([*header, "`rebuild_index`, Whoosh engine (s)", "Ours (s)"], rows))
+    rewrite("requests", table([*header, "`rebuild_index`, Whoosh engine (s)", "Ours (s)"], rows))
 
 
 if __name__ == "__main__":

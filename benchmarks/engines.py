@@ -2,7 +2,7 @@
 
 Each PREFIX is a conda environment, from `micromamba create -p PREFIX -c conda-forge opensearch` (or `apache-solr`).
 Fails unless the files load, rules fire however they are written, clusters facet and MAP does not fall significantly.
-Rewrites the table in docs/export.md.
+Rewrites the table in docs/results.md.
 """
 
 import argparse
@@ -200,7 +200,7 @@ def main() -> None:
                     rows.append([kind.version(server), *compare(kind(server, name, ix), ix, arguments.data / name)])
                     print(*rows[-1], file=sys.stderr)
     text = tables.table(["engine", "collection", "rules", "MAP alone", "MAP with the export", "change", "p"], rows)
-    tables.rewrite("export.md", "engines", text) if len(chosen) == 2 else print(text)
+    tables.rewrite("engines", text) if len(chosen) == 2 else print(text)
 
 
 if __name__ == "__main__":

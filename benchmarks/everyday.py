@@ -1,6 +1,6 @@
 """Short queries on manuals and a catalogue: python -m benchmarks.everyday SETS_DIR [--work DIR]
 
-Rewrites the everyday tables in docs/ranking.md. The neural peer takes most of an hour, so --work keeps the peers' runs.
+Rewrites the everyday tables in docs/results.md. The neural peer takes most of an hour, so --work keeps the peers' runs.
 """
 
 import argparse
@@ -132,13 +132,13 @@ def main() -> None:
             "`hit.passage` in the right section": Collection.sections_found,
         }
         rows = [[name, *(f"{x:.1%}" if x else "-" for x in map(find, sets))] for name, find in measures.items()]
-        rewrite("ranking.md", "everyday-typing", table(["", *NAMES], rows))
+        rewrite("everyday-typing", table(["", *NAMES], rows))
         steps = {"everything": [], "nothing by place": BY_PLACE} | {f"no `{step}`": [step] for step in STEPS}
         ablated = [{name: each.ndcg(weights=dict.fromkeys(off, 0)) for name, off in steps.items()} for each in sets]
-        rewrite("ranking.md", "everyday-ablation", compared(ablated, "everything"))
-        rewrite("ranking.md", "everyday-application", compared([each.application() for each in sets], "stock"))
+        rewrite("everyday-ablation", compared(ablated, "everything"))
+        rewrite("everyday-application", compared([each.application() for each in sets], "stock"))
         ours = [each.peers() | {"`expand=False`": each.ndcg(expand=False), "**ours**": each.ndcg()} for each in sets]
-        rewrite("ranking.md", "everyday", compared(ours, "tantivy"))
+        rewrite("everyday", compared(ours, "tantivy"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time the explorer's pages, and write the table in docs/explorer.md.
+"""Time the explorer's pages, and write the table in docs/results.md.
 
 python -m benchmarks.explorer INDEX_DIR...
 """
@@ -57,7 +57,7 @@ def main() -> None:
     parser.add_argument("indexes", nargs="+", type=Path, help="augmented indexes that store their text")
     sizes, columns = zip(*map(timings, parser.parse_args().indexes), strict=True)
     rows = [[name, *(cells[name] for cells in columns)] for name in columns[0]]
-    tables.rewrite("explorer.md", "pages", tables.table(["Documents", *(f"{size:,}" for size in sizes)], rows))
+    tables.rewrite("pages", tables.table(["Documents", *(f"{size:,}" for size in sizes)], rows))
 
 
 if __name__ == "__main__":

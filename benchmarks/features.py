@@ -2,7 +2,7 @@
 
 python -m benchmarks.features LARGE_CORPUS.jsonl [--work DIR]
 
-It writes a table in docs/speed.md.
+It writes a table in docs/results.md.
 """
 
 import argparse
@@ -127,7 +127,7 @@ def main() -> None:
             some = documents[:size]
             columns[f"Haystack, {size:,}"] = timed(in_haystack(some), some, CALLS, time.process_time)
     rows = [[name, *(column.get(name, "") for column in columns.values())] for name in next(iter(columns.values()))]
-    tables.rewrite("speed.md", "features", tables.table(["Milliseconds", *columns], rows))
+    tables.rewrite("features", tables.table(["Milliseconds", *columns], rows))
 
 
 if __name__ == "__main__":

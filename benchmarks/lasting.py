@@ -1,4 +1,4 @@
-"""What relearning keeps as an index grows; writes a table in docs/clusters.md and one in docs/operations.md.
+"""What relearning keeps as an index grows; writes two tables in docs/results.md.
 
 python -m benchmarks.lasting DATA_DIR [--only lasting|growing]
 """
@@ -95,7 +95,7 @@ def main() -> None:
     if arguments.only != "lasting":
         rows = [[name, *growing(arguments.data / name)] for name in JUDGED]
         header = ["Collection", "Drift at the end", "MAP", "After a fresh `augment`", "Difference"]
-        rewrite("operations.md", "growing", table(header, rows))
+        rewrite("growing", table(header, rows))
     if arguments.only != "growing":
         rows = []
         for name, language in LABELLED.items():
@@ -104,7 +104,7 @@ def main() -> None:
             documents.sort(key=lambda document: document.topics[0])
             rows.append([name, "a topic at a time", *lasting(documents, language)])
         header = ["Collection", "Documents come", "Same top cluster", "Same leaf", "NMI", "Fresh NMI"]
-        rewrite("clusters.md", "lasting", table(header, rows))
+        rewrite("lasting", table(header, rows))
 
 
 if __name__ == "__main__":

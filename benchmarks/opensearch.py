@@ -1,7 +1,7 @@
 """The OpenSearch adapter on a real server: python -m benchmarks.opensearch PREFIX [--data DIR] [--large DIR]
 
 PREFIX is a conda environment, from `micromamba create -p PREFIX -c conda-forge opensearch`. Each index has the
-`english` analyzer, and nothing but `augment` is run on it. Rewrites the tables in docs/opensearch.md.
+`english` analyzer, and nothing but `augment` is run on it. Rewrites the tables in docs/results.md.
 """
 
 import argparse
@@ -146,10 +146,10 @@ def main() -> None:
     with servers.opensearch(arguments.prefix.resolve(), "1g") as server:
         client = OpenSearch(server.url, timeout=300)
         if arguments.data:
-            tables.rewrite("opensearch.md", "quality", quality(client, arguments.data))
+            tables.rewrite("opensearch-quality", quality(client, arguments.data))
         if arguments.large:
             prepare(client, arguments.large)
-            tables.rewrite("opensearch.md", "speed", speed(server.url, arguments.large))
+            tables.rewrite("opensearch-speed", speed(server.url, arguments.large))
 
 
 if __name__ == "__main__":

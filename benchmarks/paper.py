@@ -246,7 +246,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         collections = [Collection(arguments.data / name, Path(scratch)) for name in published.NAMES]
         for name in arguments.tables or makers:
-            rewrite("paper.md", name, makers[name](collections))
+            rewrite(name, makers[name](collections), "paper.md")
 
 
 if __name__ == "__main__":

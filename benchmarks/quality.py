@@ -1,6 +1,6 @@
 """Ranking quality on public collections: python -m benchmarks.quality DATA_DIR [TABLE...]
 
-Rewrites the tables and the plot in docs/ranking.md.
+Rewrites the tables and the plot in docs/results.md.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from trsm_search.thesaurus import enriching
 
 NAMES = ["cacm", "cisi", "cranfield", "med", "npl", "scifact", "id-tydiqa"]
 FIVE = 5  # the first five have many relevant documents a query; in the others, one document is the answer
-# nDCG@10 and MAP, measured once outside this benchmark; docs/ranking.md says how.
+# nDCG@10 and MAP, measured once outside this benchmark; docs/results.md says how.
 # fmt: off
 PEERS = {
     "Lucene BM25": [.494, .341, .385, .218, .359, .295, .690, .526, .433, .285, .699, .664, .810, .782],
@@ -281,7 +281,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         collections = [Collection(arguments.data / name, Path(scratch)) for name in NAMES]
         for name in arguments.tables or TABLES:
-            rewrite("ranking.md", name, TABLES[name](collections))
+            rewrite(name, TABLES[name](collections))
 
 
 if __name__ == "__main__":

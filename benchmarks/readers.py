@@ -1,6 +1,6 @@
 """Each reader beside the library that it parses with: python -m benchmarks.readers FILE_OR_FOLDER...
 
-Rewrites the table in docs/files.md. A folder is one row, and must hold files of one kind.
+Rewrites the table in docs/results.md. A folder is one row, and must hold files of one kind.
 """
 
 import argparse
@@ -89,7 +89,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sources", type=Path, nargs="+")
     rows = list(map(row, parser.parse_args().sources))
-    rewrite("files.md", "readers", table(["file", "kB", "library", "alone, ms", "ours, ms"], rows))
+    rewrite("readers", table(["file", "kB", "library", "alone, ms", "ours, ms"], rows))
 
 
 if __name__ == "__main__":

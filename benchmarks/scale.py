@@ -1,4 +1,4 @@
-"""Time and memory of `augment` and a search as the input grows or turns awkward; writes the table in docs/speed.md.
+"""Time and memory of `augment` and a search as the input grows or turns awkward; writes the table in docs/results.md.
 
 python -m benchmarks.scale PASSAGES.jsonl [--work DIR]
 """
@@ -95,7 +95,7 @@ def main() -> None:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
             rows = [[name, *pool.submit(measured, *job).result()] for name, job in jobs.items()]
     header = ["Input", "`augment`, CPU time", "Peak memory", "Our files", "Expanded search"]
-    tables.rewrite("speed.md", "scale", tables.table(header, rows))
+    tables.rewrite("scale", tables.table(header, rows))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Time our searches beside stock Whoosh, tantivy-py and bm25s, and write the table in docs/speed.md.
+"""Time our searches beside stock Whoosh, tantivy-py and bm25s, and write the table in docs/results.md.
 
 python -m benchmarks.speed DATA_DIR LARGE_CORPUS.jsonl [--manual CORPUS.jsonl] [--work DIR] [--rows REGEX]
 """
@@ -221,7 +221,7 @@ def main() -> None:
         "Cranfield": arguments.data / "cranfield" / "corpus.jsonl",
         "1,168 manual pages": arguments.manual,
     }
-    cells = tables.cells("speed.md", "speed")
+    cells = tables.cells("speed")
     trsm_search.warm()
     with tempfile.TemporaryDirectory() as scratch:
         for column, path in ((column, path) for column, path in corpora.items() if path):
@@ -233,7 +233,7 @@ def main() -> None:
             bench.stock.close()
             bench.ours.close()
     rows = [[name, *(cells.get((name, column), "") for column in corpora)] for name in ROWS]
-    tables.rewrite("speed.md", "speed", tables.table(["Work", *corpora], rows))
+    tables.rewrite("speed", tables.table(["Work", *corpora], rows))
 
 
 if __name__ == "__main__":

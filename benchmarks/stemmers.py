@@ -1,10 +1,9 @@
 """Each Indonesian stemmer on id-tydiqa: python -m benchmarks.stemmers DATA_DIR
 
-Rewrites the table in docs/analyzers.md.
+Rewrites the table in docs/results.md.
 """
 
 import argparse
-import re
 import tempfile
 import time
 from pathlib import Path
@@ -13,10 +12,10 @@ from typing import Any
 import ir_measures
 
 import trsm_search
+from benchmarks.tables import rewrite, table
 from trsm_search.building.indexing import TEXT_FIELDS, index_files
 from trsm_search.sources import read_judgements, read_queries
 
-PAGE = Path(__file__).parent.parent / "docs" / "analyzers.md"
 MEASURES = [ir_measures.nDCG @ 10, ir_measures.AP]
 CHAINS: dict[str, dict[str, Any]] = {
     "no stemming": {"stem": False},
@@ -55,12 +54,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds id-tydiqa/ in the BEIR layout")
     collection = parser.parse_args().data / "id-tydiqa"
-    rows = [["analyzer", "terms", "indexing, CPU s", "`expand=False`", "expanded"], ["---"] * 5]
-    rows += [[name, *measure(collection, analysis)] for name, analysis in CHAINS.items()]
-    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-    print(table)
-    page = PAGE.read_text(encoding="utf-8")
-    PAGE.write_text(re.sub(r"(?s)(?<=<!-- stemmers -->\n).*?(?=<!-- /stemmers -->)", table, page), encoding="utf-8")
+    rows = [[name, *measure(collection, analysis)] for name, analysis in CHAINS.items()]
+    rewrite("stemmers", table(["analyzer", "terms", "indexing, CPU s", "`expand=False`", "expanded"], rows))
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 DOCS = Path(__file__).parent.parent / "docs"
+RESULTS = "results.md"
 
 
 def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
@@ -14,8 +15,8 @@ def table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join("| " + " | ".join(str(cell).replace("|", r"\|") for cell in line) + " |" for line in lines)
 
 
-def rewrite(page: str, marker: str, text: str) -> None:
-    """Print the text, and put it between `<!-- marker -->` and `<!-- /marker -->` in a page such as "paper.md"."""
+def rewrite(marker: str, text: str, page: str = RESULTS) -> None:
+    """Print the text, and put it between `<!-- marker -->` and `<!-- /marker -->` in a page of the manual."""
     print(f"\n{text}\n", flush=True)
     path, opening, closing = DOCS / page, f"<!-- {marker} -->", f"<!-- /{marker} -->"
     marked = re.compile(f"{re.escape(opening)}.*?{re.escape(closing)}", re.S)
@@ -25,9 +26,9 @@ def rewrite(page: str, marker: str, text: str) -> None:
     path.write_text(changed, "utf-8")
 
 
-def cells(page: str, marker: str) -> dict[tuple[str, str], str]:
-    """What a page's table has now, by the names of the row and the column."""
-    text = (DOCS / page).read_text("utf-8").partition(f"<!-- {marker} -->")[2].partition(f"<!-- /{marker} -->")[0]
+def cells(marker: str) -> dict[tuple[str, str], str]:
+    """What a table of results has now, by the names of the row and the column."""
+    text = (DOCS / RESULTS).read_text("utf-8").partition(f"<!-- {marker} -->")[2].partition(f"<!-- /{marker} -->")[0]
     header, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in text.strip().splitlines())
     return {(row[0], column): cell for row in rows for column, cell in zip(header, row, strict=True)}
 

@@ -1,6 +1,6 @@
 """What the thesaurus finds, and what it is worth: python -m benchmarks.thesaurus DATA_DIR SETS_DIR WORDNET_DIR
 
-Rewrites the tables in docs/thesaurus.md.
+Rewrites the tables in docs/results.md.
 """
 
 import argparse
@@ -107,14 +107,14 @@ def main() -> None:
         ["a synonym found", "an opposite offered", "has a class"], np.transpose(list(shares.values())), strict=True
     )
     rows = [[name, f"{row.mean():.1%}", *(f"{share:.0%}" for share in row)] for name, row in rows]
-    rewrite("thesaurus.md", "synonyms", table(["", "mean", *SCORED], rows))
+    rewrite("synonyms", table(["", "mean", *SCORED], rows))
     scores = np.array([worth[name] for name in RANKED])
     rows = []
     for name, (with_it, without) in {"as judged": scores.T[:2], "a word swapped": scores.T[2:4]}.items():
         cells = (f"{a:.3f} / {b:.3f}".replace("0.", ".") for a, b in zip(with_it, without, strict=True))
         rows.append([name, f"{np.mean(with_it / without) - 1:+.1%}", *cells])
     rows.append(["queries swapped", "", *scores[:, 4].astype(int)])
-    rewrite("thesaurus.md", "worth", table(["", "mean gain", *RANKED], rows))
+    rewrite("worth", table(["", "mean gain", *RANKED], rows))
 
 
 if __name__ == "__main__":

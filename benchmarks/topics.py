@@ -1,6 +1,6 @@
 """Virginia and Nguyen's study of topics, on Inspec: python -m benchmarks.topics DATA_DIR
 
-Rewrites the tables and the plot in docs/topics.md.
+Rewrites the tables and the plot in docs/paper.md.
 """
 
 import argparse
@@ -78,8 +78,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         ix = trsm_search.augment(index_files(scratch, corpus).index)
         both = [ix.thesaurus.topics(largest=LARGEST, stem=stem) for stem in (True, False)]
-        rewrite("topics.md", "sets", sets(both))
-        rewrite("topics.md", "selection", selection(ix, both, corpus))
+        rewrite("sets", sets(both), "paper.md")
+        rewrite("selection", selection(ix, both, corpus), "paper.md")
         save_plot(both[0].plot(both[1]), "topics")
 
 

@@ -117,8 +117,7 @@ def main() -> None:
         else:
             build(ours, documents[: arguments.documents])
         del documents
-        build(Path(scratch, "warm"), [{"id": text, "text": text} for text in texts])  # compiling is not timed
-        trsm_search.augment(index.open_dir(Path(scratch, "warm")))
+        trsm_search.warm()  # compiling and loading the code are not timed
         learning = seconds(trsm_search.augment, index.open_dir(ours))
         ix = trsm_search.open_dir(ours, strict=True)
         update = updates(ix, new)
@@ -139,7 +138,7 @@ def main() -> None:
         ("Relearning, which keeps the cluster ids", relearning, learning, "a full `augment`"),
     ]
     rows = [(what, f"{a * 1e3:,.1f}", other, f"{b * 1e3:,.1f}", f"{a / b:.2g}") for what, a, b, other in measured]
-    rewrite("operations.md", "writes", table(["Work", "ms", "Compared with", "ms", "Ratio"], rows))
+    rewrite("writes", table(["Work", "ms", "Compared with", "ms", "Ratio"], rows))
 
 
 if __name__ == "__main__":

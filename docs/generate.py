@@ -108,11 +108,15 @@ def _resolved(path: str) -> Any:
 
 
 def _entry(name: str, value: Any) -> str:
+    """The heading is the name alone, so that a link to it outlasts a new argument."""
+    call = ""
     if callable(value):
-        signature = inspect.signature(value)
-        plain = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
-        name += re.sub(r"<function (\w+) at \w+>", r"\1", str(inspect.Signature(plain)))
-    return "\n\n".join(filter(None, [f"### `{name}`", _described(value)]))
+        plain = [
+            p.replace(annotation=p.empty) for p in inspect.signature(value).parameters.values() if p.name != "self"
+        ]
+        arguments = re.sub(r"<(?:function|class) '?([\w.]+)'?(?: at \w+)?>", r"\1", str(inspect.Signature(plain)))
+        call = f"`{name.rpartition('.')[2]}{arguments}`"
+    return "\n\n".join(filter(None, [f"### `{name}`", call, _described(value)]))
 
 
 def _described(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""The stored index of each released format, and the layout that docs/storage.md describes."""
+"""The stored index of each released format, and the layout that docs/architecture.md describes."""
 
 import json
 import shutil
@@ -10,16 +10,23 @@ from whoosh import query
 
 import trsm_search
 from tests import support
-from tests.fixtures import make_format_1
+from tests.fixtures import make_format_1, make_format_2
 from tests.live import tools
 from trsm_search.storage import formats
 from trsm_search.storage.layout import Part
 
+RELEASED = pytest.mark.parametrize(("made", "count"), [(make_format_1, 48), (make_format_2, 50)], ids=["1", "2"])
 
-def test_format_1_opens_searches_and_updates(tmp_path):
-    ix = trsm_search.open_dir(shutil.copytree(make_format_1.DIRECTORY, tmp_path / "index"), strict=True)
+
+def opened(made, tmp_path):
+    return trsm_search.open_dir(shutil.copytree(made.DIRECTORY, tmp_path / "index"), strict=True)
+
+
+@RELEASED
+def test_a_released_format_opens_searches_and_updates(made, count, tmp_path):
+    ix = opened(made, tmp_path)
     info = ix.info()
-    assert [info[name] for name in ("status", "documents", "learned_from", "unstored")] == ["ready", 48, 48, 0]
+    assert [info[name] for name in ("status", "documents", "learned_from", "unstored")] == ["ready", count, count, 0]
     assert ix.check() == []
     assert list(ix.clusters.names.values()) == ["Kidneys"]
     with ix.searcher() as searcher:
@@ -31,11 +38,21 @@ def test_format_1_opens_searches_and_updates(tmp_path):
     assert tools.state(ix)[1].items() > before.items()
 
 
-def test_the_cluster_ids_of_format_1_last(tmp_path):
-    ix = trsm_search.open_dir(shutil.copytree(make_format_1.DIRECTORY, tmp_path / "index"), strict=True)
+@RELEASED
+def test_the_cluster_ids_of_a_released_format_last(made, count, tmp_path):
+    ix = opened(made, tmp_path)
     before, names = tools.state(ix)[1], ix.clusters.names
     support.add(ix, support.documents(2, seed=1))
     assert tools.state(trsm_search.augment(ix))[1].items() > before.items() and ix.clusters.names == names
+
+
+def test_format_2_opens_with_every_part(tmp_path):
+    ix = opened(make_format_2, tmp_path)
+    model = ix.shared.store.load().model
+    assert model.links.targets.size and model.base.positions and model.lineage.ids.size and model.relation.passages
+    assert ix.thesaurus.evidence("GFR", "glomerular filtration rate").kind == "acronym"
+    assert "short" in [row["id"] for row in ix.search("glomerular filtration rate")]
+    assert "top" in [row["anchor"] for row in ix.search("kidny")]
 
 
 def test_bundles_are_npy_files_without_pickles(directory):

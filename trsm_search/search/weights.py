@@ -1,4 +1,4 @@
-"""The weight of every step of the ranking. Signals add theirs. docs/ranking.md measures each."""
+"""The weight of every step of the ranking. Signals add theirs. docs/results.md measures each."""
 
 from collections.abc import Mapping
 

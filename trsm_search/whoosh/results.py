@@ -217,6 +217,8 @@ class Results(ResultsBase):
     def topics(self, top: int = 100) -> list[HitGroup]:
         """The first `top` hits, whatever the search's limit, in labelled groups that tell a query's senses apart.
 
+        `top` is at most 1,000. Each group has `label`, `size`, `hits` and `other`, and the largest comes first.
+
         Example:
             for topic in searcher.search_text("jaguar").topics():
                 print(topic.label, [hit["id"] for hit in topic.hits])

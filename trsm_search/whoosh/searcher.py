@@ -124,7 +124,16 @@ class Searcher(SearcherBase):
     def search(self, q: Any, **arguments: Any) -> Results:
         """Whoosh's `search`: its documents, in our order. With `expand=True`, related documents follow them.
 
-        It also takes `cluster_share`, `related`, `without`, `weights` and `gamma`.
+        It takes Whoosh's arguments and these, as `search_text` and `search_page` do.
+
+        Args:
+            expand: True adds related documents, the same under any sort, limit or page. False gives Whoosh's order.
+            related: The most related documents to add, 100 by default. With 0, the matches are only reordered.
+            without: Words that must not be added to this search.
+            weights: Other weights for steps of the ranking, by their names. 0 turns a step off.
+            cluster_share: Search only the nearest clusters, about this share of the documents. A query with no bare
+                word searches everything.
+            gamma: With the paper preset, search the clusters that are at least this similar to the query.
 
         Example:
             results = searcher.search(parser.parse("kidney"), filter=Term("owner", "alice"), expand=True)
