@@ -8,7 +8,7 @@ from scipy import stats
 
 from tests import support
 from trsm_search.evaluation.measures import MEASURES, difference, holm, measure
-from trsm_search.evaluation.runs import falling
+from trsm_search.evaluation.runs import untied
 
 
 def test_measures_worked_by_hand():
@@ -49,6 +49,6 @@ def test_holm():
 @given(strategies.lists(strategies.sampled_from([7.0, 7 - 1e-12, 1e-50, 0.0, -0.0, -3.0]) | strategies.floats(-9, 9)))
 def test_written_scores_fall_in_single_precision(scores):
     scores.sort(reverse=True)
-    read = np.array([float(f"{score:.9g}") for score in falling(scores).tolist()], np.float32)
+    read = np.array([float(f"{score:.9g}") for score in untied(scores).tolist()], np.float32)
     assert (read[1:] < read[:-1]).all()
     assert read.tolist() == pytest.approx(scores, abs=1e-3)

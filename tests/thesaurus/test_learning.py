@@ -9,12 +9,12 @@ import pytest
 from tests.engine.strings import Words
 from trsm_search.corpus import gaps
 from trsm_search.corpus.aligning import FieldTokens, aligned_text
-from trsm_search.corpus.uses import uses_of as uses_in_text
+from trsm_search.corpus.uses import uses_of
 from trsm_search.numerics.arrays import csr
 from trsm_search.thesaurus.learning import passages
 from trsm_search.thesaurus.learning.acronyms import find_definitions
 from trsm_search.thesaurus.learning.company import company_of, compare
-from trsm_search.thesaurus.learning.phrases import find_phrases, uses_of
+from trsm_search.thesaurus.learning.phrases import find_phrases, phrase_uses
 from trsm_search.thesaurus.learning.prose import REPEAT, Prose
 
 STOPPED = {b"the", b"of", b"a", b"is"}
@@ -72,7 +72,7 @@ def test_repeats_phrases_and_passages_equal_the_slow_ones(seed):
                 and not (prose.marks[span][1:] & gaps.AFTER_PAUSE).any()
             ):
                 uses.append((number, at, span.stop - 1))
-    found = uses_of(prose, phrases)
+    found = phrase_uses(prose, phrases)
     assert list(zip(*found, strict=True)) == uses
 
     for start, stop in zip(prose.starts, prose.starts[1:], strict=False):
@@ -88,7 +88,7 @@ def test_the_nearest_company_equals_the_dense_cosines():
     rng = random.Random(0)
     prose = prose_of([" ".join(f"w{int(rng.paretovariate(0.5)) % 30}" for _ in range(200)) for _ in range(20)])
     count = len(prose.terms)
-    company = company_of(prose, uses_of(prose, []), count)
+    company = company_of(prose, phrase_uses(prose, []), count)
     vectors = company.contexts.matrix(company.contexts.ids.max() + 1).toarray()
     cosines = vectors @ vectors.T * (1 - np.eye(count))
     nearest, _ = company.nearest(np.ones(count, bool), count)
@@ -126,5 +126,5 @@ def test_a_phrase_is_a_whole_noun_phrase_that_is_used_again():
 @pytest.mark.parametrize("seed", range(3))
 def test_uses_in_a_text_equal_those_of_a_regular_expression(seed):
     text = " ".join(random.Random(seed).choices(["Xa", "xb", "xab", "other", "words", "and", "more"], k=600))
-    assert list(uses_in_text(Words(), text, (b"xa",))) == [found.span() for found in re.finditer(r"Xa\b", text)]
-    assert set(uses_in_text(Words(), text, (b"xa", b"xb"))) == {found.span() for found in re.finditer("Xa xb", text)}
+    assert list(uses_of(Words(), text, (b"xa",))) == [found.span() for found in re.finditer(r"Xa\b", text)]
+    assert set(uses_of(Words(), text, (b"xa", b"xb"))) == {found.span() for found in re.finditer("Xa xb", text)}

@@ -62,7 +62,7 @@ def _lines(
     with subject_of(ix, id_field) as subject:
         for done, (name, ranking, _, _) in enumerate(subject.outcomes(asked, depth, options), 1):
             _check_words("document id", ranking)
-            hits = enumerate(zip(ranking, falling(list(ranking.values())).tolist(), strict=True), 1)
+            hits = enumerate(zip(ranking, untied(list(ranking.values())).tolist(), strict=True), 1)
             yield "".join([f"{name} Q0 {document} {rank} {score:.9g} {tag}\n" for rank, (document, score) in hits])
             progress("Searching", done, len(asked))
 
@@ -75,7 +75,7 @@ def as_queries(queries: Queries) -> dict[str, Any]:
     return {str(name): query for name, query in queries.items()}
 
 
-def falling(scores: list[float]) -> Array:
+def untied(scores: list[float]) -> Array:
     """Single-precision scores, each lowered as little as makes them fall strictly.
 
     trec_eval ignores ranks: it sorts by score in single precision, and breaks ties by document id.

@@ -32,7 +32,7 @@ MOSTLY = 0.8
 LARGEST_POOL = 10_000
 
 
-class Learned:
+class LoadedModel:
     """A stored model, loaded. It is shared by all threads."""
 
     def __init__(self, server: Server, mapping: Mapping, settings: Settings, model: Model, roster: Roster) -> None:
@@ -117,7 +117,7 @@ class State(NamedTuple):
     server: Server
     mapping: Mapping
     manifest: Manifest
-    learned: Learned
+    learned: LoadedModel
     config: Config
     versions: tuple[Version, Version]  # of the manifest and the config
     documents: int
@@ -189,7 +189,7 @@ class Follower:
         self._due = started + FRESH_SECONDS
         return self._state
 
-    def _load(self, store: Store, mapping: Mapping) -> tuple[Manifest, Learned, Version]:
+    def _load(self, store: Store, mapping: Mapping) -> tuple[Manifest, LoadedModel, Version]:
         manifest, version = store.manifest()
         if manifest.uuid != mapping.uuid:
             problem = "is not the index of that name which the stored model was learned from"
@@ -203,7 +203,11 @@ class Follower:
             if store.versions()[0] == version:
                 raise
             return self._load(store, mapping)  # a newer model has replaced it meanwhile
-        return manifest, Learned(self.server, mapping, Settings.from_record(manifest.settings), model, roster), version
+        return (
+            manifest,
+            LoadedModel(self.server, mapping, Settings.from_record(manifest.settings), model, roster),
+            version,
+        )
 
 
 def config_in(store: Store) -> Config:
@@ -213,7 +217,7 @@ def config_in(store: Store) -> Config:
         raise DamagedError(store.path(CONFIG), f"has a bad entry ({error})", "restore it, or delete it") from None
 
 
-def _analyse_edits(learned: Learned, config: Config) -> None:
+def _analyse_edits(learned: LoadedModel, config: Config) -> None:
     """All at once, where the engine would make a request for each."""
     relations, blocked, words = config.edits
     texts = [*words, *(text for pair in (*relations, *blocked) for text in pair[:2])]

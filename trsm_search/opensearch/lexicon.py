@@ -26,7 +26,7 @@ SPARE_WORDS = 20_000  # the arrays by word grow by this many at a time
 _TOKEN = Struct("ii")  # a word, and the number of its spelling
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """A stretch of one field in which every token has the same role."""
 
     field: int
@@ -50,26 +50,26 @@ class Lexicon:
         self.words = {term: word for word, term in enumerate(self.terms)}
         self.idf, self.frequencies = collection.bags.idf, collection.frequencies
         self._packed: dict[FieldAnalyzer, dict[str, bytes]] = {analyzer: {} for analyzer in analyzers.values()}
-        self.documents = Cache[list[Run]](REMEMBERED_BYTES, _bytes_of)  # by id and _seq_no
+        self.documents = Cache[list[Stretch]](REMEMBERED_BYTES, _bytes_of)  # by id and _seq_no
         self._analyzers, self._lock = analyzers, threading.Lock()
 
     @property
     def is_full(self) -> bool:
         return sum(map(len, self._packed.values())) > MOST_CHUNKS
 
-    def read(self, documents: list[Json]) -> list[list[Run]]:
-        """The runs of each document's texts."""
-        read: list[list[Run]] = [[] for _ in documents]
+    def read(self, documents: list[Json]) -> list[list[Stretch]]:
+        """The stretches of each document's texts."""
+        read: list[list[Stretch]] = [[] for _ in documents]
         parts = [
-            (runs, field, role, analyzer, text.split())
+            (stretches, field, role, analyzer, text.split())
             for field, (name, analyzer) in enumerate(self._analyzers.items())
-            for runs, texts in zip(read, documents, strict=True)
+            for stretches, texts in zip(read, documents, strict=True)
             for role, text in _parts(texts, name)
         ]
         for analyzer in self._packed:
             self.learn(analyzer, set().union(*(part[4] for part in parts if part[3] is analyzer)))
-        for runs, field, role, analyzer, chunks in parts:
-            runs.append(Run(field, role, b"".join(map(self._packed[analyzer].__getitem__, chunks))))
+        for stretches, field, role, analyzer, chunks in parts:
+            stretches.append(Stretch(field, role, b"".join(map(self._packed[analyzer].__getitem__, chunks))))
         return read
 
     def learn(self, analyzer: FieldAnalyzer, chunks: set[str]) -> None:
@@ -96,14 +96,14 @@ class Lexicon:
         return word
 
 
-def tokens_of(runs: list[Run]) -> tuple[Array, Array, Array]:
-    """The word and the form of each token, and how many tokens each run has."""
-    tokens = np.frombuffer(b"".join([run.tokens for run in runs]), np.int32)
-    return tokens[::2], tokens[1::2], np.array([len(run.tokens) for run in runs], np.int64) // _TOKEN.size
+def tokens_of(stretches: list[Stretch]) -> tuple[Array, Array, Array]:
+    """The word and the form of each token, and how many tokens each stretch has."""
+    tokens = np.frombuffer(b"".join([stretch.tokens for stretch in stretches]), np.int32)
+    return tokens[::2], tokens[1::2], np.array([len(stretch.tokens) for stretch in stretches], np.int64) // _TOKEN.size
 
 
-def _bytes_of(runs: list[Run]) -> int:
-    return 200 + sum(120 + len(run.tokens) for run in runs)
+def _bytes_of(stretches: list[Stretch]) -> int:
+    return 200 + sum(120 + len(stretch.tokens) for stretch in stretches)
 
 
 def _parts(texts: Json, name: str) -> list[tuple[int, str]]:

@@ -22,20 +22,20 @@ from trsm_search.corpus.text import FIELD_GAP, LONGEST_ROLE
 from trsm_search.corpus.vocabulary import UNKNOWN
 from trsm_search.numerics.arrays import Array, Lists, frozen, starts_of
 from trsm_search.numerics.cache import array_cache, lazy
-from trsm_search.opensearch.lexicon import Lexicon, Run, form_number, tokens_of
+from trsm_search.opensearch.lexicon import Lexicon, Stretch, form_number, tokens_of
 from trsm_search.opensearch.source import length_bytes
 from trsm_search.thesaurus.support import Population
 from trsm_search.thesaurus.tolerance import Tolerance
 
 
 class Pool(Collection):
-    """`rows` are the rising base rows in it, and `tail` has the runs of each other document.
+    """`rows` are the rising base rows in it, and `tail` has the stretches of each other document.
 
     Word statistics stay those of the model's sample, so a document scores the same whichever shard it is on.
     Unless the base `has_neighbours` that are worth keeping, as a small sample has not, its rows take the pool's too.
     """
 
-    def __init__(self, lexicon: Lexicon, rows: Array, tail: list[list[Run]], has_neighbours: bool = True) -> None:
+    def __init__(self, lexicon: Lexicon, rows: Array, tail: list[list[Stretch]], has_neighbours: bool = True) -> None:
         whole = lexicon.collection
         self.__dict__.update(whole.__dict__)
         self.lexicon, self.word_count = lexicon, len(lexicon.terms)
@@ -45,7 +45,7 @@ class Pool(Collection):
         self.tail_postings, self.bags = NO_POSTINGS, whole.bags._replace(idf=lexicon.idf)
         self.speller = _PoolSpeller(whole.speller)
         if tail:
-            self._add_runs(tail)
+            self._add_stretches(tail)
         if len(self.rows) > 1 and (tail or not has_neighbours):
             borrowers = _borrowers(self.bags, self.rows, self.base.rows if has_neighbours else 0)
             base = self.bags.base if has_neighbours else self.bags.base._replace(borrowers=Lists.empty())
@@ -67,13 +67,13 @@ class Pool(Collection):
         snapshot.all_ranges = np.array([0, base_rows, base_rows, self.row_count], np.int64)
         return snapshot
 
-    def _add_runs(self, tail: list[list[Run]]) -> None:
+    def _add_stretches(self, tail: list[list[Stretch]]) -> None:
         base, count, fields = self.base, len(tail), self.field_count
-        runs = [run for each in tail for run in each]
-        words, forms, sizes = tokens_of(runs)
+        stretches = [stretch for each in tail for stretch in each]
+        words, forms, sizes = tokens_of(stretches)
         # A slot is one field of one document.
-        slots = np.array([at * fields + run.field for at, each in enumerate(tail) for run in each]).repeat(sizes)
-        roles = np.array([run.role for run in runs])
+        slots = np.repeat([at * fields + stretch.field for at, each in enumerate(tail) for stretch in each], sizes)
+        roles = np.array([stretch.role for stretch in stretches])
         roles = np.where(roles, roles + sizes.clip(max=LONGEST_ROLE), 0).repeat(sizes)
         lengths = np.bincount(slots, minlength=count * fields)
         row_starts = starts_of(lengths + FIELD_GAP)[::fields]

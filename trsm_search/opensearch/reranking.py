@@ -12,7 +12,7 @@ from trsm_search.corpus.weighting import K1, B
 from trsm_search.numerics.arrays import Array, Matches
 from trsm_search.numerics.cache import lazy
 from trsm_search.opensearch.following import State
-from trsm_search.opensearch.lexicon import Run
+from trsm_search.opensearch.lexicon import Stretch
 from trsm_search.opensearch.pool import Pool, PoolTolerance
 from trsm_search.opensearch.server import Json
 from trsm_search.opensearch.source import LENGTHS, Documents
@@ -127,26 +127,28 @@ class Reranker:
             visibility.wanted = None
         return PoolRanking(model, visibility, self.options, self.text, hits, matched, plan)
 
-    def _rows(self, hits: list[Json]) -> tuple[dict[int, Json], list[list[Run]]]:
-        """Each hit by its row, and the runs of those that are no row of the base."""
+    def _rows(self, hits: list[Json]) -> tuple[dict[int, Json], list[list[Stretch]]]:
+        """Each hit by its row, and the stretches of those that are no row of the base."""
         learned, mapping, remembered = self.state.learned, self.state.mapping, self.lexicon.documents
         by_row, others = dict[int, Json](), list[Json]()
         for hit in hits:
             row = learned.row_of(hit, mapping)
             if row is None or by_row.setdefault(row, hit) is not hit:
                 others.append(hit)
-        runs = [remembered.get((hit["_id"], hit["_seq_no"])) for hit in others]
-        load_sources(self.state, [hit for hit, its in zip(others, runs, strict=True) if not its], self.sight.filters)
+        stretches = [remembered.get((hit["_id"], hit["_seq_no"])) for hit in others]
+        load_sources(
+            self.state, [hit for hit, its in zip(others, stretches, strict=True) if not its], self.sight.filters
+        )
         unread = []
         for at, hit in enumerate(others):
-            if runs[at] is None and "_source" in hit:
+            if stretches[at] is None and "_source" in hit:
                 row = learned.row_of(hit, mapping)
                 if row is None or by_row.setdefault(row, hit) is not hit:
                     unread.append(at)
         texts = [mapping.texts(others[at]["_source"], learned.fields) for at in unread]
         for at, read in zip(unread, self.lexicon.read(texts), strict=True):
-            runs[at] = remembered.keep((others[at]["_id"], others[at]["_seq_no"]), read)
-        tail = [(hit, each) for hit, each in zip(others, runs, strict=True) if each is not None]
+            stretches[at] = remembered.keep((others[at]["_id"], others[at]["_seq_no"]), read)
+        tail = [(hit, each) for hit, each in zip(others, stretches, strict=True) if each is not None]
         by_row.update(enumerate((hit for hit, _ in tail), learned.model.base.rows))
         return by_row, [each for _, each in tail]
 

@@ -103,7 +103,7 @@ def _line_values(file: SourceFile) -> Iterator[_Value]:
                 yield number, value, False
 
 
-def whole_value(file: SourceFile) -> Any:
+def first_value(file: SourceFile) -> Any:
     """The first value of a file, such as a notebook."""
     return next(_parsed(file, file.text()), (1, None, True))[1]
 

@@ -10,7 +10,7 @@ from trsm_search.sources.columns import BadRecordError, as_plain
 from trsm_search.sources.files import SourceFile
 from trsm_search.sources.frontmatter import front_matter
 from trsm_search.sources.htmltext import html_page
-from trsm_search.sources.jsonfiles import whole_value
+from trsm_search.sources.jsonfiles import first_value
 from trsm_search.sources.outlines import LINKS, Prose, local_address
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def markdown_page(file: SourceFile) -> dict[str, Any]:
 
 def notebook_page(file: SourceFile) -> dict[str, Any]:
     """The prose and the code of a Jupyter notebook, without their output."""
-    notebook = whole_value(file)
+    notebook = first_value(file)
     try:
         sheets = notebook.get("worksheets", [notebook])  # before format 4, the cells were in worksheets
         return _page([as_plain(_cell(cell)) for sheet in sheets for cell in sheet["cells"]], {})

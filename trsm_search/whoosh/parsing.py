@@ -52,12 +52,10 @@ def parse(text: str, searcher: Any, *, all_words: bool = False) -> Any:
     _check_size(text)
     written = "*:*" if text.strip() == "*" else in_whooshs_syntax(text, searcher)
     q = _parsed(parser, written)
-    if is_empty(q.normalize()) and re.fullmatch(
-        r"[\w\s'\"?!.,]+", written
-    ):  # all stop words, so they are meant as names
-        q = _parsed(
-            parser, written := re.sub(r"\w+", lambda word: f"'{word[0].upper()}'", re.sub("['\"]", "", written))
-        )
+    # If all the words are stop words, they are meant as names.
+    if is_empty(q.normalize()) and re.fullmatch(r"[\w\s'\"?!.,]+", written):
+        written = re.sub(r"\w+", lambda word: f"'{word[0].upper()}'", re.sub("['\"]", "", written))
+        q = _parsed(parser, written)
     q = q.accept(lambda atom: _shielded(_in_any_case(respelled(atom, written, searcher), searcher.schema)))
     for atom in q.leaves():
         _check(atom, searcher)

@@ -19,7 +19,7 @@ PASSAGE_ENTRIES = 200  # pairs grow quadratically, so a passage with more is rep
 COMMON_SHARE, COMMON_COUNT = 0.2, 100  # an entry in more passages than both of these has no topic
 
 
-class Topics(NamedTuple):
+class TopicalPairs(NamedTuple):
     classes: Lists
     passages: Lists  # by entry: those that it was counted in
     documents: Array  # by passage

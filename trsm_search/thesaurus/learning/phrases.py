@@ -53,7 +53,7 @@ def find_phrases(prose: Prose) -> list[tuple[int, ...]]:
     return [phrase for phrase in found if len(set(phrase)) == len(phrase)]
 
 
-def uses_of(prose: Prose, phrases: list[tuple[int, ...]]) -> Uses:
+def phrase_uses(prose: Prose, phrases: list[tuple[int, ...]]) -> Uses:
     """Every fresh use of some phrases, in the order of the text. Stop words may stand inside one, but no pause."""
     word_count, found = len(prose.terms), [np.zeros((3, 0), np.int64)]
     continues = np.append((prose.marks & AFTER_PAUSE == 0) & prose.is_fresh, False)

@@ -11,7 +11,7 @@ from trsm_search.numerics.arrays import Array, Lists, starts_of
 from trsm_search.thesaurus.learning import variants
 from trsm_search.thesaurus.learning.acronyms import LEAST_IN_CAPITALS, Definition
 from trsm_search.thesaurus.learning.company import company_of
-from trsm_search.thesaurus.learning.cooccurrence import Topics
+from trsm_search.thesaurus.learning.cooccurrence import TopicalPairs
 from trsm_search.thesaurus.learning.entries import Entries
 from trsm_search.thesaurus.learning.prose import Prose, Uses
 from trsm_search.thesaurus.learning.synonyms import LEAST_USES, LISTED, find_synonyms, likeness
@@ -30,7 +30,7 @@ class _Pair(NamedTuple):
 
 
 def find_substitutes(
-    prose: Prose, entries: Entries, phrases: Uses, topics: Topics, definitions: dict[Definition, list[int]]
+    prose: Prose, entries: Entries, phrases: Uses, topics: TopicalPairs, definitions: dict[Definition, list[int]]
 ) -> Substitutes:
     """Where a pair is of two kinds, the more particular one is kept."""
     company = company_of(prose, phrases, entries.count)
@@ -70,7 +70,7 @@ def find_substitutes(
 
 
 def _acronyms(
-    prose: Prose, entries: Entries, topics: Topics, definitions: dict[Definition, list[int]]
+    prose: Prose, entries: Entries, topics: TopicalPairs, definitions: dict[Definition, list[int]]
 ) -> dict[tuple[int, int], _Pair]:
     """Those that are defined, and the initials of a phrase where the two share a topic."""
     found, totals = {}, Counter[int]()

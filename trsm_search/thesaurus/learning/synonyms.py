@@ -6,7 +6,7 @@ from trsm_search.corpus.affixes import shared_start
 from trsm_search.numerics.arrays import Array, Lists
 from trsm_search.numerics.strongest import strongest
 from trsm_search.thesaurus.learning.company import Company, compare
-from trsm_search.thesaurus.learning.cooccurrence import Topics
+from trsm_search.thesaurus.learning.cooccurrence import TopicalPairs
 from trsm_search.thesaurus.learning.entries import Entries
 
 LEAST_USES, LEAST_SHARED = 10, 14  # uses of each entry, and contexts of the two
@@ -29,7 +29,7 @@ def likeness(company: Company, usual: Array, firsts: Array, seconds: Array) -> t
     return cosines / np.sqrt(usual[firsts] * usual[seconds]) * (shared / 30) ** 0.15, shared
 
 
-def find_synonyms(entries: Entries, company: Company, topics: Topics, nearest: Lists, usual: Array) -> Lists:
+def find_synonyms(entries: Entries, company: Company, topics: TopicalPairs, nearest: Lists, usual: Array) -> Lists:
     """Each entry's own choice among its `nearest`, with strengths."""
     alike, shared = likeness(company, usual, nearest.owners, nearest.ids)
     # Names keep the same company as all others of their sort, and none can replace another.
@@ -53,7 +53,7 @@ def find_synonyms(entries: Entries, company: Company, topics: Topics, nearest: L
     return strongest(Lists.of(pairs.starts, seconds, strengths).where(kept), MOST_SYNONYMS)
 
 
-def _lifts(topics: Topics, firsts: Array, seconds: Array) -> Array:
+def _lifts(topics: TopicalPairs, firsts: Array, seconds: Array) -> Array:
     """For some pairs: how many times as often as chance they share a passage, held near 1 where that is seldom."""
     passages, total = (
         topics.passages.where(topics.passages.ids < READ_PASSAGES),
