@@ -1,7 +1,7 @@
 """These tests start a real server, from the conda environment that TRSM_OPENSEARCH names. Without one they skip."""
 
-import itertools
 import os
+import zlib
 from pathlib import Path
 
 import pytest
@@ -11,8 +11,6 @@ from benchmarks import servers
 from tests.opensearch import tools
 from trsm_search import opensearch
 from trsm_search.opensearch import following, server
-
-_NUMBERS = itertools.count()
 
 
 @pytest.fixture(scope="session")
@@ -44,9 +42,12 @@ def impatient(monkeypatch):
 
 
 @pytest.fixture
-def name(client):
-    """For an index of the test's own. Any whose name starts with it is deleted afterwards."""
-    yield (chosen := f"test{os.getpid()}-{next(_NUMBERS)}x")
+def name(client, request):
+    """For an index of the test's own. Any whose name starts with it is deleted afterwards.
+
+    The server draws a random sample by the index's name, so a test has the same name on every run.
+    """
+    yield (chosen := f"test{zlib.crc32(request.node.name.encode())}x")
     client.indices.delete(index=f"{chosen}*,trsm-search.{chosen}*", expand_wildcards="all")
 
 

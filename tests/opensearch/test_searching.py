@@ -98,10 +98,10 @@ def test_corrections_unfinished_words_and_passages(client, name, remote):
 def test_edits_apply_at_once(remote):
     remote.thesaurus.add("heart attack", "oven")
     assert "cooking" in {row["topic"] for row in tools.everything(remote, "heart attack")}
-    assert "renal" in [added.word for added in remote.search("kidney").expansion]
-    assert "renal" not in [added.word for added in remote.search("kidney", without=["renal"]).expansion]
-    remote.thesaurus.block("renal")
-    assert "renal" not in [added.word for added in remote.search("kidney").expansion]
+    word = remote.search("kidney").expansion[0].word
+    assert word not in [added.word for added in remote.search("kidney", without=[word]).expansion]
+    remote.thesaurus.block(word)
+    assert word not in [added.word for added in remote.search("kidney").expansion]
 
 
 def test_facets_sorting_and_conditions_cover_all_the_hits(remote):

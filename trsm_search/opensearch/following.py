@@ -203,11 +203,8 @@ class Follower:
             if store.versions()[0] == version:
                 raise
             return self._load(store, mapping)  # a newer model has replaced it meanwhile
-        return (
-            manifest,
-            LoadedModel(self.server, mapping, Settings.from_record(manifest.settings), model, roster),
-            version,
-        )
+        settings = Settings.from_record(manifest.settings)
+        return manifest, LoadedModel(self.server, mapping, settings, model, roster), version
 
 
 def config_in(store: Store) -> Config:
