@@ -1,6 +1,7 @@
 """Failed writes, killed processes and full disks leave the old state or the new one."""
 
 import errno
+import gc
 import itertools
 import json
 import os
@@ -98,7 +99,9 @@ def steps(count):
 
 
 @pytest.mark.parametrize("work", WORK)
-def test_failing_each_write(origin, work):
+def test_failing_each_write(origin, work, request):
+    gc.disable()  # which would release a lock that a failure has left held
+    request.addfinalizer(gc.enable)
     old, new, count = old_and_new(origin, work)
     for number in steps(count):
         ix = fresh(origin, number)

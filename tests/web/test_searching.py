@@ -17,6 +17,13 @@ def asked(page):
     return parse_qs(urlsplit(page.url).query)
 
 
+def type_on_arrival(page, address, text):
+    """A browser moves the focus to the box a moment after the page has loaded."""
+    page.goto(address)
+    expect(page.locator("[autofocus]")).to_be_focused()
+    page.keyboard.type(text)
+
+
 def search(page, text):
     with page.expect_navigation():
         page.get_by_role("search").locator("[name=q]").fill(text)
@@ -176,8 +183,7 @@ def test_a_correction_is_shown_and_can_be_taken_up(explore, ix):
 
 def test_completions_come_as_one_types_and_are_taken_by_key_or_pointer(explore, ix):
     page = explore(ix)
-    page.goto("/")
-    page.keyboard.type("kidney neph")
+    type_on_arrival(page, "/", "kidney neph")
     with ix.searcher() as searcher:
         expected = searcher.complete("kidney neph")
     expect(page.get_by_role("option")).to_have_text(expected)
@@ -190,16 +196,14 @@ def test_completions_come_as_one_types_and_are_taken_by_key_or_pointer(explore, 
         page.keyboard.press("ArrowUp")
         page.keyboard.press("Enter")
     assert asked(page) == {"q": [expected[-1]]}
-    page.goto("/words")
-    page.keyboard.type("teles")
+    type_on_arrival(page, "/words", "teles")
     follow(page, page.get_by_role("option", name="telescope"))
     expect(page.locator("h1")).to_have_text("telescope")
 
 
 def test_completions_keep_to_the_cluster_and_stay_text(explore, ix):
     page = explore(ix)
-    page.goto(f"/?cluster={top_cluster(ix, 'heart').id}")
-    page.keyboard.type("<b>x</b> car")
+    type_on_arrival(page, f"/?cluster={top_cluster(ix, 'heart').id}", "<b>x</b> car")
     expect(page.get_by_role("option")).to_have_text(["<b>x</b> cardiac"])
 
 

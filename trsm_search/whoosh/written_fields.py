@@ -24,7 +24,14 @@ STAGE = "Writing the cluster fields"
 
 
 class _Writer(UndoneByHand, writing.SegmentWriter):
-    pass
+    def __init__(self, ix: Any, timeout: float) -> None:
+        """Whoosh takes its lock and then creates files. If that fails, it stays locked until garbage is collected."""
+        try:
+            super().__init__(ix, timeout=timeout)
+        except OSError:
+            if hasattr(self, "storage"):  # which is set once the lock is held
+                self.writelock.release()
+            raise
 
 
 def write_cluster_fields(follower: Follower, timeout: float, progress: Progress) -> Any:
