@@ -9,12 +9,12 @@ import numpy as np
 from trsm_search.clusters.api import Clusters
 from trsm_search.corpus.source import Segment, Token
 from trsm_search.corpus.terms import TermMatrix
+from trsm_search.corpus.weighting import damping
 from trsm_search.model.engine import LiveModel
 from trsm_search.model.learning import learn
 from trsm_search.model.settings import Config, Settings
 from trsm_search.numerics.arrays import csr
 from trsm_search.search.matcher import Matcher
-from trsm_search.search.matching import damping
 from trsm_search.search.options import Options
 from trsm_search.search.ranking import Ranking
 from trsm_search.search.visibility import Visibility

@@ -5,10 +5,10 @@ import pytest
 from scipy.sparse import csr_array
 
 from trsm_search.corpus.terms import postings_of
+from trsm_search.corpus.weighting import damping
 from trsm_search.numerics.arrays import Matches
 from trsm_search.search import matching, top
 from trsm_search.search.clauses import AllOf, AnyOf, Prescored, evaluate
-from trsm_search.search.matching import damping
 from trsm_search.whoosh.internals import LENGTHS
 
 ROWS, BASE_ROWS, FIELDS, KEYS = 3 * matching.WINDOW + 77, 2 * matching.WINDOW + 500, 2, 12

@@ -20,15 +20,21 @@ SHOWN_VALUES = 15
 
 def as_record(results: Any, explain: bool) -> dict[str, Any]:
     marker = Marker(results.searcher, results)
+    hits = [_hit_record(hit, marker, explain) for hit in results]
+    return search_record(results, len(results), {"clusters_searched": results.clusters_searched}, hits)
+
+
+def search_record(results: Any, total: int, searched: dict[str, Any], hits: list[Any]) -> dict[str, Any]:
+    """What --json prints on either engine. `searched` says, in the engine's own terms, where the search looked."""
     return {
-        "total": len(results),
+        "total": total,
         "related_count": results.related_count,
         "share_searched": results.share_searched,
-        "clusters_searched": results.clusters_searched,
+        **searched,
         "corrections": [correction._asdict() for correction in results.corrections],
         "unmatched": results.unmatched,
         "expansion": [added._asdict() for added in results.expansion],
-        "hits": [_hit_record(hit, marker, explain) for hit in results],
+        "hits": hits,
     }
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from rich.text import Text
 
 from trsm_search.cli.console import console, plain, print_json
-from trsm_search.cli.hits import facet_records, marked, print_facets, print_indented, print_notes
+from trsm_search.cli.hits import facet_records, marked, print_facets, print_indented, print_notes, search_record
 from trsm_search.cli.options import json_query
 from trsm_search.corpus.excerpts import best_excerpt, excerpt, title_field, title_of, unmarked
 from trsm_search.whoosh.previews import TITLE_CHARACTERS, counted
@@ -50,13 +50,5 @@ def _excerpts(results: "Results", number: int) -> tuple[Text, list[Any]]:
 
 
 def _record(results: "Results") -> dict[str, Any]:
-    return {
-        "total": results.total,
-        "related_count": results.related_count,
-        "share_searched": results.share_searched,
-        "shards_searched": results.shards_searched,
-        "corrections": [correction._asdict() for correction in results.corrections],
-        "unmatched": results.unmatched,
-        "expansion": [added._asdict() for added in results.expansion],
-        "hits": [row | {"snippet": unmarked(_excerpts(results, number)[1])} for number, row in enumerate(results)],
-    }
+    hits = [row | {"snippet": unmarked(_excerpts(results, number)[1])} for number, row in enumerate(results)]
+    return search_record(results, results.total, {"shards_searched": results.shards_searched}, hits)

@@ -11,7 +11,7 @@ MOST_REPEATS = 8  # that count towards burstiness, so that one long document can
 
 def saturate(counts: Matrix, average_length: float) -> Matrix:
     """The impacts of documents' counts. A document's length is its row's sum."""
-    return with_data(counts, impact(counts.data, per_entry(counts, damping(_row_sums(counts), average_length))))
+    return with_data(counts, impact(counts.data, per_entry(counts, impact_damping(_row_sums(counts), average_length))))
 
 
 def impact(counts: Array, dampings: Array) -> Array:
@@ -19,9 +19,14 @@ def impact(counts: Array, dampings: Array) -> Array:
     return counts * (K1 + 1) / (counts + dampings)
 
 
-def damping(lengths: Array, average_length: float) -> Array:
-    """BM25's k1 (1 - b + b length / average length)."""
-    return (K1 * (1 - B + B * lengths / (average_length or 1))).astype(np.float32)
+def damping(k1: float, b: float, average_length: float, lengths: Array) -> Array:
+    """BM25's k1 (1 - b + b length / average length), for each of some lengths."""
+    return k1 * (1 - b + b * lengths / average_length)
+
+
+def impact_damping(lengths: Array, average_length: float) -> Array:
+    """The damping that impacts have, whatever the search engine's own scores use."""
+    return damping(K1, B, average_length or 1, lengths).astype(np.float32)
 
 
 def idf(document_frequency: ArrayLike, document_count: int) -> Array:

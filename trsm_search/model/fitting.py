@@ -11,7 +11,7 @@ from trsm_search.corpus.terms import TermMatrix, fingerprints, key_table, renumb
 from trsm_search.corpus.vocabulary import UNKNOWN, Vocabulary
 from trsm_search.model.model import Model
 from trsm_search.model.settings import Settings
-from trsm_search.numerics.arrays import Array, Lists, frozen
+from trsm_search.numerics.arrays import Array, Lists, Matrix, frozen
 
 
 class Fitter:
@@ -19,11 +19,8 @@ class Fitter:
 
     def __init__(self, model: Model, matrix: TermMatrix) -> None:
         base = model.base
-        ids = base.vocabulary.find_all(matrix.words)
-        new = np.flatnonzero(ids == UNKNOWN)
-        ids[new] = base.vocabulary.size + np.arange(len(new))
         self.model, self.lengths, self.text = model, matrix.lengths, matrix.text
-        self.weights = renumbered(matrix.weights, ids, base.vocabulary.size + len(new), matrix.field_count)
+        self.weights, new = numbered_as(base, matrix)
         self.twins = twins_of(base, fingerprints(self.weights, matrix.lengths, self.text and self.text.hashes()))
         self.frequencies = np.bincount(self.weights.indices, minlength=self.weights.shape[1])
         self.new_terms = [matrix.words[word] for word in new]
@@ -90,6 +87,14 @@ def claim(record: Record, live: Array, learnable: Array, taken: Array) -> bool:
         return False
     taken[rows[in_base]] = True
     return True
+
+
+def numbered_as(base: Base, matrix: TermMatrix) -> tuple[Matrix, Array]:
+    """A matrix's weights by the base's word ids, and which of its own words the base lacks. Those are numbered on."""
+    ids = base.vocabulary.find_all(matrix.words)
+    new = np.flatnonzero(ids == UNKNOWN)
+    ids[new] = base.vocabulary.size + np.arange(len(new))
+    return renumbered(matrix.weights, ids, base.vocabulary.size + len(new), matrix.field_count), new
 
 
 def twins_of(base: Base, hashes: Array) -> Array:

@@ -9,9 +9,8 @@ from trsm_search.clusters import placing
 from trsm_search.clusters.lineage import NO_LINEAGE, Lineage, inherit, inherited_ids
 from trsm_search.clusters.tree import Tree
 from trsm_search.corpus.records import NO_ROW, Base
-from trsm_search.corpus.terms import NEAR_COPY, TermMatrix, fingerprints, renumbered, word_counts
-from trsm_search.corpus.vocabulary import UNKNOWN
-from trsm_search.model.fitting import twins_of
+from trsm_search.corpus.terms import NEAR_COPY, TermMatrix, fingerprints, word_counts
+from trsm_search.model.fitting import numbered_as, twins_of
 from trsm_search.model.model import Model
 from trsm_search.numerics.arrays import Array
 
@@ -20,10 +19,7 @@ TAG_LETTERS = "bcdfghjklmnpqrstvwxz"
 
 def origins_in(base: Base, matrix: TermMatrix, fields: list[str], text_hashes: Array | None) -> Array:
     """For each of some distinct documents: its row in an earlier base, or that of its former version, or NO_ROW."""
-    ids, known = base.vocabulary.find_all(matrix.words), base.fingerprints
-    new = np.flatnonzero(ids == UNKNOWN)
-    ids[new] = base.vocabulary.size + np.arange(len(new))
-    weights = renumbered(matrix.weights, ids, base.vocabulary.size + len(new), matrix.field_count)
+    (weights, _), known = numbered_as(base, matrix), base.fingerprints
     twins = np.full(weights.shape[0], NO_ROW)
     if fields == base.fields:
         twins = twins_of(

@@ -99,7 +99,7 @@ class Pool(Collection):
         firsts, by_field = _firsts(words, documents), np.array(base.field_weights)
         counts = np.add.reduceat(counts * by_field[its_fields], firsts)
         words, documents, lengths = words[firsts], documents[firsts], lengths.reshape(-1, fields) @ by_field
-        impacts = weighting.impact(counts, weighting.damping(lengths, base.average_length)[documents])
+        impacts = weighting.impact(counts, weighting.impact_damping(lengths, base.average_length)[documents])
         weights = (impacts * self.bags.idf[words]).astype(np.float32)
         # Equal weights keep the text's order, since the ids of new words differ from one process to the next.
         heaviest = order[firsts].argsort()

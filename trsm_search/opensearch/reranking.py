@@ -8,7 +8,7 @@ import numpy as np
 from trsm_search.clusters.membership import Membership
 from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.spelling import entry_for
-from trsm_search.corpus.weighting import K1, B
+from trsm_search.corpus.weighting import K1, B, damping
 from trsm_search.numerics.arrays import Array, Matches
 from trsm_search.numerics.cache import lazy
 from trsm_search.opensearch.following import State
@@ -21,7 +21,6 @@ from trsm_search.opensearch.visibility import PoolVisibility, Sight
 from trsm_search.search.clauses import BareWord, bare_words
 from trsm_search.search.correcting import Corrector
 from trsm_search.search.matcher import Matcher
-from trsm_search.search.matching import damping
 from trsm_search.search.options import Options
 from trsm_search.search.ranker import Ranker, SignalRanker
 from trsm_search.search.ranking import Ranking

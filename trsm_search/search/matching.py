@@ -221,8 +221,3 @@ def holding_all(scoring: Scoring, keys: Array, visible: Array) -> tuple[Array, A
                     found_scores[found] += plain_bm25(idfs[at], weight, damping, scoring.k1)
                 found += 1
     return found_rows[:found], found_scores[:found]
-
-
-def damping(k1: float, b: float, average_length: float, lengths: Array) -> Array:
-    """The part of BM25's denominator that depends on a field's length, for each of some lengths."""
-    return k1 * (1 - b + b * lengths / average_length)

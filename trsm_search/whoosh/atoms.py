@@ -11,10 +11,11 @@ from whoosh.reading import TermNotFound
 from trsm_search.clusters.membership import Membership
 from trsm_search.corpus.corpus import Corpus
 from trsm_search.corpus.source import Entry
+from trsm_search.corpus.weighting import damping
 from trsm_search.numerics.arrays import NO_MATCHES, Array, Matches
 from trsm_search.search.clauses import AllOf, AnyOf
 from trsm_search.search.matcher import Matcher
-from trsm_search.search.matching import bounded_scores, damping, plain_bm25, plain_idf
+from trsm_search.search.matching import bounded_scores, plain_bm25, plain_idf
 from trsm_search.search.quoted import hold_phrase
 from trsm_search.whoosh.internals import LENGTHS, b_by_field, pattern_terms, range_holders
 from trsm_search.whoosh.segments import Segments
